@@ -1,0 +1,1 @@
+embedded += files('quick.json')

@@ -1,0 +1,30 @@
+project('gpuelem', 'c',
+  version: '0.1.0',
+  license: 'Apache-2.0',
+  meson_version: '>=0.61',
+  default_options: ['c_std=c11', 'buildtype=release', 'warning_level=2'])
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DGPUELEM_VERSION="@0@"'.format(meson.project_version()),
+  '-ffp-contract=off', # A reference must round where its source says so.
+  '-fno-math-errno',
+  '-Wshadow', '-Wmissing-prototypes', '-Wvla',
+  language: 'c')
+
+# Each folder adds its files and needs to these.
+sources = []
+embedded = []
+dependencies = [
+  dependency('libcjson'),
+  dependency('openmp'),
+  dependency('threads'),
+  cc.find_library('m'),
+  cc.find_library('dl', required: false),
+]
+
+subdir('kernels')
+subdir('configs')
+subdir('src')
+subdir('tests')

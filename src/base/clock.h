@@ -1,0 +1,4 @@
+#pragma once
+
+/* Monotonic, from an arbitrary start. */
+double clock_seconds(void);

@@ -1,0 +1,135 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+bool file_read(const char *path, size_t max_bytes, struct text *contents, struct error *err) {
+    bool is_stdin = strcmp(path, "-") == 0;
+    FILE *file = is_stdin ? stdin : fopen(path, "rbe");
+    if (!file)
+        return error_set(err, ERROR_INPUT, "%s: cannot read: %s", path, strerror(errno));
+
+    char block[1 << 16];
+    size_t total = 0, count;
+    while (total <= max_bytes && (count = fread(block, 1, sizeof block, file)) > 0) {
+        text_add_bytes(contents, block, count);
+        total += count;
+    }
+    int cause = ferror(file) ? errno : 0;
+    if (!is_stdin)
+        fclose(file);
+    if (cause)
+        return error_set(err, ERROR_INPUT, "%s: cannot read: %s", path, strerror(cause));
+    if (total > max_bytes)
+        return error_set(err, ERROR_INPUT, "%s: larger than the limit of %zu MiB", path,
+                         max_bytes >> 20);
+    return true;
+}
+
+static bool cannot_write(const char *path, int cause, struct error *err) {
+    return error_set(err, ERROR_SYSTEM, "%s: cannot write: %s", path, strerror(cause));
+}
+
+/* Writes and closes. Returns errno's value, or 0. */
+static int write_out(int descriptor, const char *bytes, size_t count, bool sync) {
+    int cause = 0;
+    while (count > 0 && !cause) {
+        ssize_t written = write(descriptor, bytes, count);
+        if (written >= 0) {
+            bytes += written;
+            count -= (size_t)written;
+        } else if (errno != EINTR) {
+            cause = errno;
+        }
+    }
+    if (!cause && sync && fsync(descriptor) != 0 && errno != EINVAL)
+        cause = errno;
+    if (close(descriptor) != 0 && !cause)
+        cause = errno;
+    return cause;
+}
+
+/* A new file beside the one that `path` leads to, so that a rename is atomic and links survive. */
+struct draft {
+    char *target, *path;
+    int descriptor;
+};
+
+static struct draft draft_open(const char *path) {
+    static atomic_uint serial;
+    struct timespec now; /* Hosts that share a folder can share a process number. */
+    clock_gettime(CLOCK_REALTIME, &now);
+
+    struct draft draft = {.target = realpath(path, NULL)};
+    if (!draft.target)
+        draft.target = xstrdup(path);
+    draft.path = xprintf("%s.%x-%x-%lx.tmp", draft.target, (unsigned)getpid(), serial++,
+                         (unsigned long)now.tv_nsec);
+    draft.descriptor = open(draft.path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    return draft;
+}
+
+static void draft_discard(struct draft *draft) {
+    if (draft->descriptor >= 0)
+        unlink(draft->path);
+    free(draft->target);
+    free(draft->path);
+}
+
+bool file_replace(const char *path, const void *bytes, size_t count, struct error *err) {
+    struct stat old;
+    bool exists = stat(path, &old) == 0;
+    int cause;
+    if (exists && !S_ISREG(old.st_mode)) {
+        int descriptor = open(path, O_WRONLY | O_CLOEXEC);
+        cause = descriptor < 0 ? errno : write_out(descriptor, bytes, count, false);
+    } else {
+        struct draft draft = draft_open(path);
+        if (exists && draft.descriptor >= 0)
+            fchmod(draft.descriptor, old.st_mode & ACCESSPERMS);
+        cause = draft.descriptor < 0 ? errno : write_out(draft.descriptor, bytes, count, true);
+        if (!cause && rename(draft.path, draft.target) != 0)
+            cause = errno;
+        draft_discard(&draft);
+    }
+    return !cause || cannot_write(path, cause, err);
+}
+
+bool file_check_writable(const char *path, struct error *err) {
+    struct stat old;
+    if (stat(path, &old) == 0) {
+        if (S_ISDIR(old.st_mode))
+            return cannot_write(path, EISDIR, err);
+        if (access(path, W_OK) != 0)
+            return cannot_write(path, errno, err);
+        if (!S_ISREG(old.st_mode))
+            return true;
+    }
+    struct draft draft = draft_open(path);
+    int cause = draft.descriptor < 0 ? errno : write_out(draft.descriptor, NULL, 0, false);
+    draft_discard(&draft);
+    return !cause || cannot_write(path, cause, err);
+}
+
+bool file_make_directories(const char *path, struct error *err) {
+    char *partial = xstrdup(path);
+    for (char *slash = partial; *slash && (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        mkdir(partial, 0777); /* The last one tells whether it all worked. */
+        *slash = '/';
+    }
+    free(partial);
+
+    struct stat made;
+    if (mkdir(path, 0777) == 0 ||
+        (errno == EEXIST && stat(path, &made) == 0 && S_ISDIR(made.st_mode)))
+        return true;
+    return error_set(err, ERROR_SYSTEM, "%s: cannot make the folder: %s", path, strerror(errno));
+}

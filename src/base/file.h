@@ -1,0 +1,16 @@
+/* Whole files, read within a limit and written completely or not at all. */
+#pragma once
+
+#include "base/text.h"
+
+/* Appends the file to `contents`. The path "-" is standard input. */
+bool file_read(const char *path, size_t max_bytes, struct text *contents, struct error *err);
+
+/* A failure leaves what was there before. Pipes and devices are written directly. */
+bool file_replace(const char *path, const void *bytes, size_t count, struct error *err);
+
+/* Tells whether file_replace could succeed, and changes nothing. */
+bool file_check_writable(const char *path, struct error *err);
+
+/* Like mkdir -p. */
+bool file_make_directories(const char *path, struct error *err);

@@ -1,0 +1,33 @@
+/* Integer helpers that several folders need. */
+#pragma once
+
+#include <stdint.h>
+
+static inline uint64_t min_u64(uint64_t a, uint64_t b) {
+    return a < b ? a : b;
+}
+
+static inline uint64_t max_u64(uint64_t a, uint64_t b) {
+    return a > b ? a : b;
+}
+
+/* Division that rounds up. */
+static inline uint64_t cdiv(uint64_t a, uint64_t b) {
+    return a / b + (a % b != 0);
+}
+
+static inline uint64_t round_up(uint64_t value, uint64_t step) {
+    return cdiv(value, step) * step;
+}
+
+/* The least k with 2^k >= value. */
+static inline int ceil_log2(uint64_t value) {
+    return value <= 1 ? 0 : 64 - __builtin_clzll(value - 1);
+}
+
+/* A bijection in which every input bit reaches every output bit (SplitMix64's constants). */
+static inline uint64_t mix64(uint64_t value) {
+    value = (value ^ (value >> 30)) * 0xBF58476D1CE4E5B9U;
+    value = (value ^ (value >> 27)) * 0x94D049BB133111EBU;
+    return value ^ (value >> 31);
+}

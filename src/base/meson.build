@@ -1,0 +1,12 @@
+sources += files(
+  'clock.c',
+  'embedded.c',
+  'error.c',
+  'file.c',
+  'json_read.c',
+  'json_write.c',
+  'memory.c',
+  'number.c',
+  'suggest.c',
+  'text.c',
+)

@@ -1,0 +1,55 @@
+#include "base/text.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Lengthens the text, and returns where the new bytes go. */
+static char *extend(struct text *text, size_t count) {
+    size_t start = text->length;
+    text->length += count;
+    if (text->length >= text->capacity || !text->data) {
+        text->capacity = text->length + text->length / 2 + 64;
+        text->data = xrealloc(text->data, text->capacity, 1);
+    }
+    text->data[text->length] = '\0';
+    return text->data + start;
+}
+
+void text_add_bytes(struct text *text, const void *bytes, size_t count) {
+    char *end = extend(text, count);
+    if (count)
+        memcpy(end, bytes, count);
+}
+
+void text_add(struct text *text, const char *string) {
+    text_add_bytes(text, string, strlen(string));
+}
+
+void text_printf(struct text *text, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(NULL, 0, format, arguments);
+    va_end(arguments);
+    if (length < 0)
+        return;
+    va_start(arguments, format);
+    vsnprintf(extend(text, (size_t)length), (size_t)length + 1, format, arguments);
+    va_end(arguments);
+}
+
+const char *text_string(const struct text *text) {
+    return text->data ? text->data : "";
+}
+
+char *text_take(struct text *text) {
+    char *string = text->data ? text->data : xstrdup("");
+    *text = (struct text){0};
+    return string;
+}
+
+void text_free(struct text *text) {
+    free(text->data);
+    *text = (struct text){0};
+}

@@ -1,0 +1,17 @@
+/* A string that grows. Starts as {0}. */
+#pragma once
+
+#include "base/memory.h"
+
+struct text {
+    char *data; /* Ends in a NUL once anything has been added. */
+    size_t length, capacity;
+};
+
+void text_add_bytes(struct text *text, const void *bytes, size_t count);
+void text_add(struct text *text, const char *string);
+void text_printf(struct text *text, const char *format, ...) PRINTF_LIKE(2);
+NEVER_NULL const char *text_string(const struct text *text);
+/* Hands the string to the caller, who frees it, and leaves the text empty. */
+NEVER_NULL char *text_take(struct text *text);
+void text_free(struct text *text);

@@ -1,0 +1,26 @@
+/* From JSON to validated, expanded cases. */
+#pragma once
+
+#include "ops/case.h"
+
+/* Starts as {0}. */
+struct case_list {
+    struct bench_case *cases;
+    size_t count, capacity;
+    struct arena arena; /* Owns what the cases point to. */
+};
+
+/* Each appends to the list. `origin` names the text in messages; its paths are relative to
+ * `folder`, or to the working directory when that is NULL. */
+bool config_add_text(struct case_list *list, const char *bytes, size_t count, const char *origin,
+                     const char *folder, struct error *err);
+bool config_add_file(struct case_list *list, const char *path, struct error *err);
+bool config_add_suite(struct case_list *list, const char *name, struct error *err);
+
+/* From --op or --expr, --dtype and --size: comma lists, `expr` aside. Any may be NULL. */
+bool config_add_options(struct case_list *list, const char *ops, const char *expr,
+                        const char *dtype_names, const char *sizes, struct error *err);
+
+/* Call once everything has been added. */
+bool config_check_unique_ids(const struct case_list *list, struct error *err);
+void case_list_free(struct case_list *list);

@@ -1,0 +1,21 @@
+/* Kernel source to machine code, through caches in memory and on disk. Needs no GPU. */
+#pragma once
+
+#include "base/text.h"
+#include "device/facts.h"
+#include "device/job.h"
+
+/* Compiles the sources on all cores, each different one once, so that loading them is quick.
+ * A failure shows when its source is loaded. */
+void compile_ahead(const struct device_facts *facts, const struct source *sources, size_t count);
+
+/* Compiles one source, or finds it in the cache. */
+bool compile_check(const struct device_facts *facts, const struct source *source,
+                   struct error *err);
+
+/* The parameter types of a user's kernel. */
+bool compile_signature(const struct device_facts *facts, const struct source *source,
+                       struct arena *arena, struct signature *signature, struct error *err);
+
+/* The source as one file, with the embedded includes written out. */
+void compile_flatten(const struct source *source, struct text *out);

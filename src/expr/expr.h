@@ -1,0 +1,44 @@
+/* From an expression's text to a program, in two steps: the text says which tensors a case has,
+ * and their dtypes then give the types. */
+#pragma once
+
+#include "base/memory.h"
+#include "expr/program.h"
+
+struct param {
+    const char *name;
+    number value;
+};
+
+struct expr; /* Parsed, not yet typed. */
+
+/* A name in the text other than i, n, T, a function or a dtype, in order of first appearance. */
+struct expr_name {
+    const char *name;
+    bool is_read_first; /* Read before any assignment to it: a param or an input. */
+    bool is_assigned;   /* A bare final expression assigns to `out`. */
+    bool is_divisor;    /* Somewhere it stands alone to the right of / or %. */
+};
+
+/* Returns NULL on failure. A syntax error shows the text with a caret. */
+const struct expr *expr_parse(const char *text, struct arena *arena, struct error *err);
+const struct expr_name *expr_names(const struct expr *expr, int *count);
+
+struct expr_scope {
+    enum dtype dtype; /* T */
+    const struct tensor *tensors;
+    int tensor_count;
+    const struct param *params;
+    int param_count;
+};
+
+/* Returns NULL on failure. An assigned name that is no output tensor is a temporary. */
+const struct program *expr_compile(const struct expr *expr, const struct expr_scope *scope,
+                                   struct arena *arena, struct error *err);
+
+struct expr_function {
+    const char *name, *usage, *summary;
+};
+
+/* For listing. NULL past the last one. */
+const struct expr_function *expr_function_at(size_t position);

@@ -1,0 +1,81 @@
+/* An expression after parsing and typing. Device code and the CPU reference both come from it.
+ *
+ * Every conversion is a NODE_CAST, so an operation's arguments share one type: its own, but for
+ * comparisons (which give bool) and NODE_SELECT's bool condition. Arithmetic happens in f32, f64
+ * or an integer type; f16, bf16 and fp8 appear only in inputs, casts and selections. Functions
+ * such as sigmoid and clamp are expanded into these primitives. */
+#pragma once
+
+#include "base/number.h"
+#include "tensor/tensor.h"
+
+enum node_op {
+    NODE_INPUT,    /* slot: the tensor, as it was before the kernel ran. A bit mask is bool. */
+    NODE_PARAM,    /* slot: the case's param, converted to the node's type. */
+    NODE_CONSTANT, /* value: already of the node's type. */
+    NODE_INDEX,    /* i, an i64. */
+    NODE_COUNT,    /* n, an i64. */
+    NODE_RAND,     /* slot: which call this is, from 0. f32 or f64. */
+    NODE_RANDN,    /* The same; the two are numbered together. */
+    NODE_CAST,     /* As the `copy` op converts. Integers wrap; bool is `!= 0`. */
+
+    NODE_NEGATE, /* Integers wrap, here and below. */
+    NODE_ADD,
+    NODE_SUBTRACT,
+    NODE_MULTIPLY,
+    NODE_DIVIDE,    /* Integers: toward zero, and MIN / -1 = MIN. */
+    NODE_REMAINDER, /* The dividend's sign, as in C; fmod for floats. MIN % -1 = 0. */
+
+    NODE_LESS,
+    NODE_LESS_EQUAL,
+    NODE_EQUAL,
+    NODE_NOT_EQUAL,
+    NODE_SELECT, /* arguments[0] ? arguments[1] : arguments[2] */
+
+    NODE_NOT, /* These four are bitwise on integers and logical on bool. */
+    NODE_AND,
+    NODE_OR,
+    NODE_XOR,
+    NODE_SHIFT_LEFT,  /* A count outside [0, width) shifts every bit out. */
+    NODE_SHIFT_RIGHT, /* The same. Signed types keep their sign. */
+
+    NODE_ABS,
+    NODE_MIN, /* A NaN on either side wins. Of two zeros, either may. */
+    NODE_MAX,
+
+    NODE_FMA, /* Floats only, from here on. */
+    NODE_FLOOR,
+    NODE_CEIL,
+    NODE_ROUND, /* Ties to even. */
+    NODE_SQRT,
+    NODE_RSQRT,
+    NODE_EXP,
+    NODE_EXP2,
+    NODE_EXPM1,
+    NODE_LOG,
+    NODE_LOG2,
+    NODE_LOG1P,
+    NODE_POW,
+    NODE_SIN,
+    NODE_COS,
+    NODE_TANH,
+    NODE_ERF,
+    NODE_OP_COUNT,
+};
+
+struct node {
+    enum node_op op;
+    enum dtype type;
+    int argument_count;
+    int arguments[3]; /* Earlier nodes. */
+    int slot;
+    number value;
+};
+
+struct program {
+    const struct node *nodes;
+    int node_count;
+    int results[MAX_TENSORS]; /* For each output tensor its node, of the tensor's dtype; else -1. */
+};
+
+bool program_uses(const struct program *program, enum node_op op);

@@ -1,0 +1,21 @@
+/* Expressions worked out once on the host: offsets, strides, launch shapes, kernel arguments.
+ * They have the operators of any expression, and cdiv, min and max. */
+#pragma once
+
+#include "base/error.h"
+#include "base/number.h"
+
+#include <stddef.h>
+
+struct scalar {
+    number value;
+    bool is_integer; /* Two integers divide as in C. */
+};
+
+struct scalar_variable {
+    const char *name; /* As written, less spaces: "n", "shape[1]", "x.stride[0]". */
+    struct scalar scalar;
+};
+
+bool scalar_evaluate(const char *text, const struct scalar_variable *variables, size_t count,
+                     struct scalar *result, struct error *err);

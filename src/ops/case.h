@@ -1,0 +1,98 @@
+/* One validated case: everything that is to be computed, and nothing of any device. */
+#pragma once
+
+#include "expr/expr.h"
+#include "ops/op.h"
+#include "tensor/tensor.h"
+
+enum impl { IMPL_TUNED, IMPL_CLASSIC, IMPL_VENDOR, IMPL_USER };
+enum stream { STREAM_NATIVE, STREAM_TORCH, STREAM_APEX, STREAM_ANY };
+enum timing_mode { TIMING_COLD, TIMING_HOT, TIMING_SINGLE };
+enum shuffle_algorithm { SHUFFLE_SORT, SHUFFLE_FEISTEL };
+
+extern const char *const impl_names[4], *const stream_names[4], *const timing_mode_names[3];
+
+struct rng {
+    enum stream stream;
+    uint64_t seed, offset;
+    uint64_t threads; /* Of the GPU to imitate; 0 for the device at hand. */
+};
+
+/* 0 leaves the choice to the planner. */
+struct launch_overrides {
+    uint32_t block, grid;
+    uint32_t vector; /* Elements a thread handles at once: a power of two up to 16. */
+    uint32_t unroll; /* Up to 16. */
+};
+
+struct tolerance {
+    enum { TOLERANCE_DERIVED, TOLERANCE_ULP, TOLERANCE_RELATIVE } kind;
+    double ulp, rtol, atol;
+};
+
+/* A kernel's argument: a tensor's name or a scalar expression, or a list that fills a struct. */
+struct user_argument {
+    const char *text; /* NULL for a list. */
+    const struct user_argument *members;
+    int member_count;
+};
+
+struct user_define {
+    const char *name, *value;
+};
+
+struct user_kernel {
+    const char *file; /* Absolute, as are the include folders. */
+    const char *entry;
+    const struct user_argument *arguments;
+    int argument_count;
+    /* Scalar expressions; NULL where the config is silent. */
+    const char *block[3], *grid[3], *shared_bytes;
+    const char *offset_increment; /* How far its caller moves the random offset for each launch. */
+    const struct user_define *defines;
+    int define_count;
+    const char *const *include, *const *options; /* Each ends with NULL. */
+    struct {
+        uint64_t align; /* Bytes. 0, here and below, for no demand. */
+        uint64_t multiple_of, min_size, max_size;
+        bool finite;
+    } requirements;
+};
+
+struct bench_case {
+    const char *id;
+    const char *json;    /* The resolved case: as a config, it runs the same thing again. */
+    const struct op *op; /* An expression has a row of its own, named "expr". */
+    const struct program *program; /* OP_FORMULA only. */
+    enum dtype dtype;
+    struct shape shape;
+    uint64_t count; /* Elements in `shape`. */
+
+    const struct tensor *tensors; /* Inputs first, in the op's order; then `out`; then the rest. */
+    int tensor_count;
+    /* With their defaults. The dropout ops always have `keep`, whichever the config gave;
+     * randperm has `key_bits`, 0 for the stream's own choice. */
+    const struct param *params;
+    int param_count;
+    enum shuffle_algorithm algorithm;
+
+    enum impl impl;
+    const struct user_kernel *kernel; /* IMPL_USER only. */
+    struct launch_overrides launch;
+    struct rng rng;
+    uint64_t seed;
+
+    enum timing_mode timing;
+    struct tolerance tolerance;
+    double threshold_percent, min_gb_per_s, min_percent_of_peak; /* NaN where unset. */
+};
+
+/* The tensor's index, or -1. */
+int case_tensor(const struct bench_case *c, const char *name);
+/* The param must exist. */
+number case_param(const struct bench_case *c, const char *name);
+/* A random op, or an expression that draws. */
+bool case_is_random(const struct bench_case *c);
+/* Of the distinct elements: a broadcast operand counts once. */
+uint64_t case_bytes_read(const struct bench_case *c);
+uint64_t case_bytes_written(const struct bench_case *c);

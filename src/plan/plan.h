@@ -1,0 +1,26 @@
+/* From a case and a device's facts to a job. Pure functions. */
+#pragma once
+
+#include "device/facts.h"
+#include "device/job.h"
+#include "ops/case.h"
+
+struct plan {
+    const char *name; /* For the report: "vector", "broadcast", "tiled", "strided", "classic"... */
+    struct job job;
+    uint64_t scratch_bytes;
+    uint64_t offset_after; /* Of a random case. */
+    struct arena arena;    /* Owns all of the above. */
+};
+
+/* For the built-in impls. ERROR_UNSUPPORTED where the impl has nothing for this case. */
+bool plan_case(const struct bench_case *c, const struct device_facts *facts, struct plan *plan,
+               struct error *err);
+
+/* A user's kernel is planned in two steps, since its parameter types come from compiling it.
+ * The first sets job.source; the second, the rest. */
+void plan_user_source(const struct bench_case *c, struct plan *plan);
+bool plan_user_launch(const struct bench_case *c, const struct device_facts *facts,
+                      const struct signature *signature, struct plan *plan, struct error *err);
+
+void plan_free(struct plan *plan);

@@ -1,0 +1,110 @@
+/* What became of one case. */
+#pragma once
+
+#include "base/memory.h"
+#include "base/number.h"
+#include "tensor/tensor.h"
+
+enum status { STATUS_PASS, STATUS_FAIL, STATUS_ERROR, STATUS_SKIP };
+
+enum fault_kind {
+    FAULT_MISMATCH,
+    FAULT_UNWRITTEN,
+    FAULT_OUT_OF_BOUNDS,
+    FAULT_INPUT_MODIFIED,
+    FAULT_NONDETERMINISTIC,
+    FAULT_DISTRIBUTION,
+    FAULT_NOT_A_PERMUTATION,
+    FAULT_CRASH,
+    FAULT_TIMEOUT,
+};
+
+enum timing_flag {
+    FLAG_NOISY = 1 << 0,
+    FLAG_THROTTLED = 1 << 1,
+    FLAG_SHARED = 1 << 2, /* Another process used the GPU. */
+    FLAG_LAUNCH_BOUND = 1 << 3,
+    FLAG_ABOVE_PEAK = 1 << 4,
+    FLAG_FITS_CACHE = 1 << 5, /* The rotating sets fit L2, so it was flushed first. */
+};
+
+enum { MAX_FAULTS = 8, MAX_NOTES = 8 };
+
+extern const char *const status_names[4], *const fault_kind_names[9];
+
+struct fault_input {
+    const char *name;
+    number value;
+};
+
+struct fault {
+    enum fault_kind kind;
+    const char *tensor; /* NULL where there is none, as for `detail`. */
+    const char *detail;
+    bool has_index, has_values;
+    int64_t index; /* Logical; for a guard, elements from the tensor's lowest, maybe negative. */
+    struct shape coordinates; /* Rank 0 where there are none. */
+    struct fault_input inputs[MAX_INPUTS];
+    int input_count;
+    number expected, actual;
+    double ulp;
+};
+
+struct check_result {
+    uint64_t elements, mismatches;
+    uint64_t unconstrained; /* Elements whose acceptance interval allowed anything. */
+    double max_ulp;
+    uint64_t checksum; /* Of the outputs in logical order. */
+    bool exact;        /* The checksum is the same on every device. */
+    struct fault *faults;
+    int fault_count;
+    const char *notes[MAX_NOTES];
+    int note_count;
+};
+
+struct timing {
+    const char *mode;
+    const double *samples_us; /* Each is a batch's time over its launches. */
+    size_t sample_count;
+    uint64_t launches_per_sample, buffer_sets;
+    double median_us, min_us, noise_percent, gb_per_s;
+    double percent_of_peak; /* NaN where the peak is unknown. */
+    unsigned flags;
+    const char *throttle_reasons; /* NULL for none. */
+    int sm_clock_mhz;             /* 0 when unknown. */
+};
+
+/* Starts as {0}. Strings are NULL where unset. */
+struct result {
+    const char *id, *op, *dtype, *impl;
+    struct shape shape;
+    const char *case_json;
+    double threshold_percent; /* The case's own for `compare`, or NaN. */
+
+    enum status status;
+    const char *message;
+    const char *plan;
+    int registers; /* 0 when unknown. */
+    uint64_t bytes_read, bytes_written;
+
+    bool has_check, has_rng, has_timing;
+    struct check_result check;
+    uint64_t offset_after;
+    struct timing timing;
+
+    uint64_t sweep_variants;     /* How many the sweep ran. */
+    const char *reproducer_json; /* The smallest failing case, as a config. */
+
+    struct arena arena; /* Owns everything that the result points to. */
+};
+
+/* These copy their strings. Past MAX_FAULTS or MAX_NOTES, they keep the first. */
+void result_add_fault(struct result *result, const struct fault *fault);
+void result_add_note(struct result *result, const char *format, ...) PRINTF_LIKE(2);
+void result_set_status(struct result *result, enum status status, const char *format, ...)
+    PRINTF_LIKE(3);
+
+/* One line for people: "mismatch in out[2, 5]: x = 1, y = 2, expected 3, got 4 (4194304 ULP)".
+ * The caller frees it. */
+char *fault_describe(const struct fault *fault);
+void result_free(struct result *result);

@@ -1,0 +1,23 @@
+/* NumPy's .npy format, versions 1 to 3. */
+#pragma once
+
+#include "base/text.h"
+#include "tensor/dtype.h"
+#include "tensor/layout.h"
+
+struct npy_header {
+    enum dtype dtype;
+    struct shape shape;
+    bool fortran_order, big_endian;
+    size_t data_offset;
+};
+
+/* `bytes` is the whole file, so that a truncated one is noticed. */
+bool npy_parse_header(const void *bytes, size_t count, struct npy_header *header,
+                      struct error *err);
+bool npy_read_header(const char *path, struct npy_header *header, struct error *err);
+
+/* The dtype that stands for this one in a file: f32 for bf16 and fp8, which NumPy lacks. */
+enum dtype npy_stored_dtype(enum dtype dtype);
+/* The header of a C-order file. The elements follow it. */
+void npy_write_header(enum dtype stored, const struct shape *shape, struct text *out);

@@ -1,0 +1,29 @@
+/* A tensor of a case: its type, its place in memory and where its data come from. */
+#pragma once
+
+#include "tensor/dtype.h"
+#include "tensor/layout.h"
+
+enum { MAX_INPUTS = 8, MAX_TENSORS = 16 };
+
+enum data_kind { DATA_RANDOM, DATA_RANGE, DATA_FILL, DATA_VALUES, DATA_FILE };
+
+struct data_source {
+    enum data_kind kind;  /* DATA_RANDOM is the dtype's default: signed, with no short period. */
+    bool avoid_zero;      /* Random data of a divisor. */
+    number low, high;     /* DATA_RANGE: [low, high). */
+    number fill;          /* DATA_FILL */
+    const number *values; /* DATA_VALUES: one for each element, in logical order. */
+    const char *path;     /* DATA_FILE: an absolute path. */
+};
+
+struct tensor {
+    const char *name;
+    enum dtype dtype;
+    struct layout layout;     /* At its own shape, which broadcasts to the case's. */
+    bool is_input, is_output; /* Both, for an input that an expression assigns to. */
+    /* A bit mask: a contiguous u8 vector in which logical element i is bit i % 8 of byte i / 8. */
+    bool packed_bits;
+    int owner; /* The tensor in whose buffer it lies: its own index, unless it is an alias. */
+    struct data_source data;
+};

@@ -1,0 +1,96 @@
+"""Fixtures shared by the end-to-end tests, which drive the binary named by $GPUELEM."""
+
+import json
+import os
+import subprocess
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BINARY = Path(os.environ.get("GPUELEM", ROOT / "build" / "gpuelem")).resolve()
+os.environ.setdefault("GPUELEM_CACHE_DIR", str(BINARY.parent / "cache"))
+
+
+@dataclass
+class Outcome:
+    code: int
+    stdout: str
+    stderr: str
+
+    @property
+    def report(self):
+        return json.loads(self.stdout)
+
+    @property
+    def results(self):
+        return self.report["results"]
+
+    def passed(self):
+        """The results, all of which must have passed."""
+        assert self.stdout, self.stderr
+        others = [(r["id"], r["message"]) for r in self.results if r["status"] != "pass"]
+        assert not others, others
+        assert self.code == 0, self.stderr
+        return self.results
+
+
+class Gpuelem:
+    """Runs the tool in a scratch folder."""
+
+    binary = BINARY
+    root = ROOT
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def __call__(self, *args, stdin=None, env=None, timeout=900):
+        done = subprocess.run(
+            [self.binary, *map(str, args)],
+            cwd=self.folder,
+            input=stdin,
+            env={**os.environ, **(env or {})},
+            capture_output=True,
+            text=True,
+            timeout=timeout,
+            check=False,
+        )
+        return Outcome(done.returncode, done.stdout, done.stderr)
+
+    def run_config(self, command, config, *args, device="cpu", **options):
+        path = self.folder / "config.json"
+        path.write_text(json.dumps(config))
+        return self(command, path, "--device", device, "--format", "json", *args, **options)
+
+    def verify(self, config, *args, **options):
+        return self.run_config("verify", config, *args, **options)
+
+    def bench(self, config, *args, **options):
+        return self.run_config("bench", config, *args, **options)
+
+
+@cache
+def has_gpu():
+    case = ["verify", "--op", "fill", "--size", "0", "--device", "cuda"]
+    return subprocess.run([BINARY, *case], capture_output=True, check=False).returncode != 3
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "gpu: needs an NVIDIA GPU")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu") and not has_gpu():
+        pytest.skip("no GPU")
+
+
+@pytest.fixture
+def gpuelem(tmp_path):
+    return Gpuelem(tmp_path)
+
+
+@pytest.fixture(params=["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
+def device(request):
+    return request.param
