@@ -1,0 +1,76 @@
+/* The parsed command line, and what every command shares. */
+#pragma once
+
+#include "base/memory.h"
+
+enum exit_status {
+    EXIT_PASSED = 0,
+    EXIT_FAILED = 1,      /* A case failed or erred, or a regression. */
+    EXIT_BAD_INPUT = 2,   /* Usage, config or report. */
+    EXIT_UNAVAILABLE = 3, /* No usable device, every case skipped, or an unwritable report. */
+    EXIT_INTERRUPTED = 130,
+};
+
+struct word_list {
+    const char **words;
+    size_t count;
+};
+
+/* A text is NULL and a number is 0 where its option was not given, unless noted. */
+struct options {
+    struct word_list arguments; /* What follows the command and is no option. */
+
+    struct word_list suites, filters;
+    const char *ops, *expr, *dtypes, *sizes;
+    bool dry_run, no_user_kernels;
+
+    const char *device;
+    const char *sweep; /* "" for a bare --sweep. */
+    double timeout_seconds;
+    bool profile;
+    const char *dump_folder, *source_folder;
+
+    const char *format;
+    struct word_list outputs; /* Each -o, as typed. */
+
+    const char *baseline;
+    double threshold_percent; /* 3 unless given. */
+    const char *fail_on;      /* The comma list, as typed. */
+    bool across_devices, fail_on_outlier;
+    size_t expect_devices;
+
+    bool help, version;
+};
+
+/* The option table says which commands take each option. */
+enum command_bit {
+    FOR_BENCH = 1 << 0,
+    FOR_VERIFY = 1 << 1,
+    FOR_COMPARE = 1 << 2,
+    FOR_REPORT = 1 << 3,
+    FOR_LIST = 1 << 4,
+    FOR_DEVICES = 1 << 5,
+};
+
+/* Each is defined in the file of its name. */
+struct command {
+    const char *name;
+    enum command_bit bit;
+    const char *arguments; /* For the usage line: "BASE NEW". */
+    const char *summary;   /* One line, in lower case and with no full stop. */
+    const char *examples;  /* Whole lines, each indented by two spaces. */
+    enum exit_status (*run)(const struct options *);
+};
+
+extern const struct command bench_command, verify_command, compare_command, report_command,
+    list_command, devices_command;
+
+/* One line on stderr, after "gpuelem: ", with control characters made harmless. */
+void print_notice(const char *format, ...) PRINTF_LIKE(1);
+/* Prints the error. Returns EXIT_BAD_INPUT for ERROR_INPUT, and otherwise EXIT_UNAVAILABLE. */
+enum exit_status print_error(const struct error *err);
+/* Writes to stdout and flushes. A reader that has gone away is no failure; a full disk is. */
+bool print_output(const char *bytes, size_t count, struct error *err);
+
+/* Whether an id matches any --filter. True when there is none. */
+bool options_select(const struct options *options, const char *id);

@@ -1,0 +1,33 @@
+/* Runs one case on an open device and judges it: values, guards, inputs and repeats. */
+#pragma once
+
+#include "check/check.h"
+#include "device/device.h"
+#include "plan/plan.h"
+
+/* {0} is the ordinary check, which launches twice: once on poison and once on its complement. */
+struct verify_options {
+    /* At the edge a buffer has no trailing guard, and ends within 16 bytes of an unmapped page (or
+     * within the kernel's `requires.align`, if that is greater). */
+    enum placement placement;
+    int repeats;      /* Further launches, which must all give the first one's output. */
+    bool launch_once; /* For profilers. Cannot tell a legal value from poison. */
+
+    /* Sees each chunk of the first launch, as the checker does: in any order, on any thread. */
+    void (*see_chunk)(void *context, const struct chunk *chunk);
+    void *context;
+};
+
+/* Starts a result with what the case alone tells: id, op, dtype, shape, bytes and so on. */
+void result_describe_case(struct result *result, const struct bench_case *c);
+
+/* Plans a case of any impl; for a user's kernel that takes a compile. The plan starts as {0}, and
+ * is the caller's to free even on failure. */
+bool plan_for_device(const struct bench_case *c, const struct device_facts *facts,
+                     struct plan *plan, struct error *err);
+
+/* Fills a result that starts as {0}: `pass`; `fail`, with the most telling fault first; `error`; or
+ * `skip`. Returns false only when a kernel's fault has lost the device to this process; the result
+ * is then an `error` with a `crash` fault. On the CPU such a fault kills the process instead. */
+bool verify_case(struct device *device, const struct bench_case *c,
+                 const struct verify_options *options, struct result *result);
