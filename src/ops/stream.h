@@ -14,7 +14,7 @@ struct torch_piece {
 };
 
 struct torch_layout {
-    const struct torch_piece *pieces; /* None for an empty tensor. Of randperm: its keys. */
+    const struct torch_piece *pieces; /* None when nothing is drawn. Of randperm: its keys. */
     size_t piece_count;
     int lanes;               /* L: draws from one Philox block. */
     int width;               /* Dropout's V; 1 for every other op. */
@@ -22,6 +22,9 @@ struct torch_layout {
     uint64_t shuffle_offset; /* randperm: where its ties draw. */
     uint64_t offset_after;
 };
+
+/* A bernoulli that takes p from a tensor, which PyTorch lays out in a way of its own. */
+bool stream_has_tensor_chance(const struct bench_case *c);
 
 /* For the torch and apex streams. */
 struct torch_layout stream_torch_layout(const struct bench_case *c, uint64_t resident_threads,
