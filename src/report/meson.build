@@ -1,0 +1,4 @@
+sources += files(
+  'result.c',
+  'stats.c',
+)

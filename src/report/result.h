@@ -31,6 +31,7 @@ enum timing_flag {
 enum { MAX_FAULTS = 8, MAX_NOTES = 8 };
 
 extern const char *const status_names[4], *const fault_kind_names[9];
+extern const char *const timing_flag_names[6]; /* By bit. */
 
 struct fault_input {
     const char *name;
@@ -103,6 +104,10 @@ void result_add_fault(struct result *result, const struct fault *fault);
 void result_add_note(struct result *result, const char *format, ...) PRINTF_LIKE(2);
 void result_set_status(struct result *result, enum status status, const char *format, ...)
     PRINTF_LIKE(3);
+
+/* Both are false for NULL. */
+bool result_is_timed(const struct result *result);
+bool result_is_bad(const struct result *result); /* It failed or erred. */
 
 /* One line for people: "mismatch in out[2, 5]: x = 1, y = 2, expected 3, got 4 (4194304 ULP)".
  * The caller frees it. */

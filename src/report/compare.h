@@ -1,0 +1,72 @@
+/* The regression gate: pairs two reports' cases by id and gives each a verdict. */
+#pragma once
+
+#include "report/report.h"
+
+#define DEFAULT_THRESHOLD_PERCENT 3.0
+
+enum verdict {
+    VERDICT_SAME,
+    VERDICT_FASTER,
+    VERDICT_SLOWER,
+    VERDICT_NOISY,
+    VERDICT_BROKEN,
+    VERDICT_MISSING,
+    VERDICT_NEW,
+    VERDICT_COUNT,
+};
+
+extern const char *const verdict_names[VERDICT_COUNT];
+
+enum fail_on { FAIL_ON_SKIP = 1 << 0, FAIL_ON_NOISY = 1 << 1, FAIL_ON_NEW = 1 << 2 };
+
+struct compare_options {
+    double threshold_percent; /* For the cases that have none of their own. */
+    unsigned fail_on;
+    bool across_devices;
+};
+
+struct change {
+    const char *id;
+    const struct result *base, *current; /* NULL where that report lacks the case. */
+    enum verdict verdict;
+    const char *reason; /* NULL where the figures say it all. */
+    /* In time, so positive is slower. NaN unless both were timed. */
+    double percent, low_percent, high_percent;
+    double threshold_percent;
+    bool checksum_changed;
+    bool fails; /* It closes the gate. */
+};
+
+/* Something about the device or the tools that is not as it was. */
+struct setting_change {
+    const char *name, *base, *current;
+};
+
+/* Points into both reports, which must outlive it. */
+struct comparison {
+    const struct report *base, *current;
+    struct compare_options options;
+    struct change *changes; /* One for each result of `current`, in order; then the vanished. */
+    size_t change_count, failure_count;
+    struct setting_change *settings;
+    size_t setting_count;
+    struct arena arena;
+};
+
+/* Adds the words of a list such as "skip,noisy,new" to `fail_on`. */
+bool compare_parse_fail_on(const char *list, unsigned *fail_on, struct error *err);
+
+/* Refuses two different models, unless the options allow them. */
+bool compare_check_devices(const struct device_facts *base, const struct device_facts *current,
+                           const struct compare_options *options, struct error *err);
+
+/* One case, of which either side may be NULL. `kind` is the current device's. */
+struct change compare_results(const struct result *base, const struct result *current,
+                              enum device_kind kind, const struct compare_options *options);
+
+/* Fails as compare_check_devices does, and then leaves nothing to free. */
+bool compare_reports(const struct report *base, const struct report *current,
+                     const struct compare_options *options, struct comparison *comparison,
+                     struct error *err);
+void comparison_free(struct comparison *comparison);

@@ -1,0 +1,38 @@
+/* A report, a fleet or a comparison as text in one of the formats. */
+#pragma once
+
+#include "base/text.h"
+#include "report/compare.h"
+#include "report/fleet.h"
+
+#include <stdio.h>
+
+enum format {
+    FORMAT_TABLE,
+    FORMAT_JSON,
+    FORMAT_CSV,
+    FORMAT_MD,
+    FORMAT_HTML,
+    FORMAT_JUNIT,
+    FORMAT_GBENCH,
+    FORMAT_SVG,
+    FORMAT_COUNT,
+};
+
+extern const char *const format_names[FORMAT_COUNT];
+
+/* Set one member; or, for `bench --baseline`, both `report` and `comparison`, whose JSON is still
+ * a report, with the verdicts added. */
+struct subject {
+    const struct report *report;
+    const struct fleet *fleet;
+    const struct comparison *comparison;
+};
+
+bool format_parse(const char *name, enum format *format, struct error *err);
+
+/* Appends to `out`. Only the table has colour. */
+void render(const struct subject *subject, enum format format, bool colour, struct text *out);
+
+/* A terminal that can show colour, with NO_COLOR unset or empty. */
+bool render_wants_colour(FILE *stream);

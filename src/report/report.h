@@ -1,0 +1,35 @@
+/* One run on one device. */
+#pragma once
+
+#include "device/facts.h"
+#include "report/result.h"
+
+enum { REPORT_FORMAT = 1, NO_RANK = -1 };
+
+struct report {
+    const char *tool_version, *host, *started; /* NULL where a saved report is silent. */
+    int rank;                                  /* The launcher's, or NO_RANK. */
+    bool complete;
+    struct device_facts device;
+    struct result *results;
+    size_t result_count, capacity;
+
+    const char *path;   /* Of a saved report; otherwise NULL. */
+    const char *source; /* Its bytes, for the fields that this release does not know. */
+    size_t source_bytes;
+    struct arena arena;
+};
+
+/* An empty, incomplete report of this version, host and moment. The caller fills in `device`. */
+void report_start(struct report *report, int rank);
+/* Takes over what the result owns, and leaves it {0}. */
+void report_add(struct report *report, struct result *result);
+/* Drops the results whose id does not match the glob. */
+void report_filter(struct report *report, const char *glob);
+size_t report_count(const struct report *report, enum status status);
+void report_free(struct report *report);
+
+/* A damaged, foreign or newer report is an ERROR_INPUT, and leaves nothing to free. */
+bool report_parse(const char *bytes, size_t count, struct report *report, struct error *err);
+/* The same from a file, which the message names. */
+bool report_load(const char *path, struct report *report, struct error *err);

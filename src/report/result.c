@@ -1,0 +1,110 @@
+#include "report/result.h"
+
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+const char *const status_names[4] = {"pass", "fail", "error", "skip"};
+
+const char *const fault_kind_names[9] = {
+    "mismatch",     "unwritten",         "out_of_bounds", "input_modified", "nondeterministic",
+    "distribution", "not_a_permutation", "crash",         "timeout",
+};
+
+const char *const timing_flag_names[6] = {"noisy",        "throttled",  "shared",
+                                          "launch_bound", "above_peak", "fits_cache"};
+
+static const char *copy_string(struct result *result, const char *string) {
+    return string ? arena_strdup(&result->arena, string) : NULL;
+}
+
+static const char *format_string(struct result *result, const char *format, va_list arguments) {
+    char *string;
+    return vasprintf(&string, format, arguments) < 0 ? "" : arena_adopt(&result->arena, string);
+}
+
+void result_add_fault(struct result *result, const struct fault *fault) {
+    struct check_result *check = &result->check;
+    if (check->fault_count == MAX_FAULTS)
+        return;
+    if (!check->faults)
+        check->faults = arena_alloc(&result->arena, MAX_FAULTS, sizeof *check->faults);
+
+    struct fault *copy = &check->faults[check->fault_count++];
+    *copy = *fault;
+    copy->tensor = copy_string(result, fault->tensor);
+    copy->detail = copy_string(result, fault->detail);
+    for (int k = 0; k < fault->input_count; k++)
+        copy->inputs[k].name = copy_string(result, fault->inputs[k].name);
+}
+
+void result_add_note(struct result *result, const char *format, ...) {
+    if (result->check.note_count == MAX_NOTES)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    result->check.notes[result->check.note_count++] = format_string(result, format, arguments);
+    va_end(arguments);
+}
+
+void result_set_status(struct result *result, enum status status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    result->status = status;
+    result->message = format_string(result, format, arguments);
+    va_end(arguments);
+}
+
+bool result_is_timed(const struct result *result) {
+    return result && result->has_timing && result->timing.median_us > 0;
+}
+
+bool result_is_bad(const struct result *result) {
+    return result && (result->status == STATUS_FAIL || result->status == STATUS_ERROR);
+}
+
+static void describe_place(const struct fault *fault, struct text *line) {
+    if (fault->tensor)
+        text_printf(line, " in %s", fault->tensor);
+    else if (fault->coordinates.rank > 0 || fault->has_index)
+        text_add(line, " at ");
+
+    if (fault->coordinates.rank > 0) {
+        for (int k = 0; k < fault->coordinates.rank; k++)
+            text_printf(line, "%s%" PRId64, k ? ", " : "[", fault->coordinates.extents[k]);
+        text_add(line, "]");
+    } else if (fault->has_index) {
+        text_printf(line, "[%" PRId64 "]", fault->index);
+    }
+}
+
+char *fault_describe(const struct fault *fault) {
+    struct text line = {0};
+    text_add(&line, fault_kind_names[fault->kind]);
+    describe_place(fault, &line);
+
+    const char *separator = ": ";
+    for (int k = 0; k < fault->input_count; k++, separator = ", ")
+        text_printf(&line, "%s%s = %s", separator, fault->inputs[k].name,
+                    number_format(fault->inputs[k].value).text);
+    if (fault->has_values) {
+        text_printf(&line, "%sexpected %s, got %s", separator, number_format(fault->expected).text,
+                    number_format(fault->actual).text);
+        if (fault->ulp > 0 && isfinite(fault->ulp))
+            text_printf(&line,
+                        fault->ulp >= 100 && fault->ulp < 1e15 ? " (%.0f ULP)" : " (%.3g ULP)",
+                        fault->ulp);
+    }
+    if (fault->detail)
+        text_printf(&line, "%s%s", fault->has_values || fault->input_count ? "; " : ": ",
+                    fault->detail);
+    return text_take(&line);
+}
+
+void result_free(struct result *result) {
+    arena_free(&result->arena);
+    *result = (struct result){0};
+}

@@ -1,0 +1,66 @@
+#include "report/stats.h"
+
+#include "base/memory.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define NORMAL_INTERQUARTILE_RANGE 1.349
+
+static int by_value(const void *left, const void *right) {
+    double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+static double quantile(const double *sorted, size_t count, double fraction) {
+    double position = fraction * (double)(count - 1);
+    size_t below = (size_t)position;
+    if (below + 1 == count)
+        return sorted[below];
+    return sorted[below] + (position - (double)below) * (sorted[below + 1] - sorted[below]);
+}
+
+/* The number of samples under the true median is binomial(count, 1/2), whatever their
+ * distribution. This many can be left off each end with at most 2.5% of risk at each. */
+static size_t samples_outside_interval(size_t count) {
+    double log_chance = -(double)count * M_LN2, risk = exp(log_chance);
+    size_t outside = 0;
+    for (; 2 * outside + 2 < count; outside++) {
+        log_chance += log((double)(count - outside) / (double)(outside + 1));
+        risk += exp(log_chance);
+        if (risk > 0.025)
+            break;
+    }
+    return outside;
+}
+
+struct stats stats_of(const double *samples, size_t count) {
+    if (count == 0)
+        return (struct stats){0};
+    double *sorted = memcpy(xcalloc(count, sizeof *sorted), samples, count * sizeof *sorted);
+    qsort(sorted, count, sizeof *sorted, by_value);
+
+    size_t outside = samples_outside_interval(count);
+    struct stats stats = {
+        .median = quantile(sorted, count, 0.5),
+        .min = sorted[0],
+        .low = sorted[outside],
+        .high = sorted[count - 1 - outside],
+    };
+    double spread = quantile(sorted, count, 0.75) - quantile(sorted, count, 0.25);
+    if (stats.median > 0)
+        stats.noise_percent = 100 * spread / NORMAL_INTERQUARTILE_RANGE / stats.median;
+    free(sorted);
+    return stats;
+}
+
+double stats_uncertainty_percent(const struct stats *stats) {
+    double reach = fmax(stats->high - stats->median, stats->median - stats->low);
+    return stats->median > 0 ? 100 * reach / stats->median : 0;
+}
+
+double stats_low_median(double *values, size_t count) {
+    qsort(values, count, sizeof *values, by_value);
+    return values[(count - 1) / 2];
+}

@@ -1,0 +1,19 @@
+/* Statistics of timing samples that a few stray ones cannot move. */
+#pragma once
+
+#include <stddef.h>
+
+struct stats {
+    double median, min;
+    /* The interquartile range, scaled to equal a normal sample's deviation, over the median. */
+    double noise_percent;
+    /* The median's 95% confidence interval. Under 6 samples it is their range, and less sure. */
+    double low, high;
+};
+
+/* All 0 for no samples. */
+struct stats stats_of(const double *samples, size_t count);
+/* How far the interval's farther end lies from the median, in percent of it. */
+double stats_uncertainty_percent(const struct stats *stats);
+/* Sorts the values, and returns the middle one or the lower of the middle two. `count` > 0. */
+double stats_low_median(double *values, size_t count);
