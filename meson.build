@@ -9,8 +9,9 @@ add_project_arguments(
   '-D_GNU_SOURCE',
   '-DGPUELEM_VERSION="@0@"'.format(meson.project_version()),
   '-ffp-contract=off', # A reference must round where its source says so.
-  '-fno-math-errno',
+  '-fno-math-errno', '-fno-trapping-math', # Either would keep loops scalar.
   '-Wshadow', '-Wmissing-prototypes', '-Wvla',
+  cc.get_supported_arguments('-Wno-pass-failed'), # clang: a sanitized loop cannot be vectorised.
   language: 'c')
 
 # Each folder adds its files and needs to these.

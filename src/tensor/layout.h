@@ -17,6 +17,7 @@ struct layout {
     int64_t offset; /* From the buffer's aligned start to the lowest element used. */
 };
 
+/* Like layout_span, it gives UINT64_MAX where it would overflow. */
 uint64_t shape_count(const struct shape *shape);
 /* The coordinates of a logical (C-order) index. */
 void shape_unravel(const struct shape *shape, uint64_t index, int64_t coordinates[MAX_RANK]);
@@ -30,10 +31,11 @@ struct layout layout_expand(const struct layout *layout, const struct shape *sha
 int64_t layout_origin(const struct layout *layout);
 /* From the lowest element to just past the highest; 0 when empty. */
 uint64_t layout_span(const struct layout *layout);
-/* How many different elements it touches. */
+/* How many different elements it touches; an upper bound for a huge, irregular overlap. */
 uint64_t layout_distinct(const struct layout *layout);
 /* Logical order is memory order, with no gaps. */
 bool layout_is_contiguous(const struct layout *layout);
 /* Fills its span exactly once, in any order. */
 bool layout_is_dense(const struct layout *layout);
+/* Exact, but that strides too tangled to search count as overlapping. */
 bool layout_overlaps_itself(const struct layout *layout);

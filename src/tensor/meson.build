@@ -1,0 +1,10 @@
+sources += files(
+  'convert.c',
+  'convert_array.c',
+  'data.c',
+  'dtype.c',
+  'layout.c',
+  'npy_file.c',
+  'npy_header.c',
+  'overlap.c',
+)

@@ -17,6 +17,19 @@ bool npy_parse_header(const void *bytes, size_t count, struct npy_header *header
                       struct error *err);
 bool npy_read_header(const char *path, struct npy_header *header, struct error *err);
 
+/* A file mapped into memory. Starts as {0}. */
+struct npy_file {
+    struct npy_header header;
+    void *bytes;
+    size_t byte_count;
+};
+
+bool npy_open(const char *path, struct npy_file *file, struct error *err);
+/* Elements [start, start + count) in logical C order, converted to `dtype`. Thread-safe. */
+void npy_read(const struct npy_file *file, uint64_t start, size_t count, enum dtype dtype,
+              void *elements);
+void npy_close(struct npy_file *file);
+
 /* The dtype that stands for this one in a file: f32 for bf16 and fp8, which NumPy lacks. */
 enum dtype npy_stored_dtype(enum dtype dtype);
 /* The header of a C-order file. The elements follow it. */

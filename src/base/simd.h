@@ -1,0 +1,37 @@
+/* For host loops that touch every element of a tensor. */
+#pragma once
+
+#include <stdint.h>
+#include <string.h>
+
+#if defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define ADDRESS_SANITIZED
+#endif
+#elif defined(__SANITIZE_ADDRESS__)
+#define ADDRESS_SANITIZED
+#endif
+
+/* Compiles a function twice, and picks the AVX2 copy where the processor has it. Use it on static
+ * functions whose names are unique in the program: clang 14 mislinks any others. */
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(ADDRESS_SANITIZED) &&                    \
+    __has_attribute(target_clones)
+#define VECTORIZED __attribute__((target_clones("avx2", "default")))
+#else
+#define VECTORIZED
+#endif
+
+/* For what a VECTORIZED loop calls, since a call would keep the loop scalar. */
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
+static ALWAYS_INLINE uint64_t double_bits(double value) {
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+static ALWAYS_INLINE double double_from_bits(uint64_t bits) {
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}

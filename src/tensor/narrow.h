@@ -1,0 +1,52 @@
+/* Floats of 8 and 16 bits, to and from doubles, without branches so that loops vectorise. */
+#pragma once
+
+#include "base/simd.h"
+#include "tensor/dtype.h"
+
+#include <math.h>
+
+enum { DOUBLE_FRACTION_BITS = DBL_MANT_DIG - 1 };
+
+struct narrow_format {
+    int fraction_bits, sign_at;
+    double least_normal;
+    double ceiling;       /* Larger magnitudes become this one, which may encode as infinity. */
+    double infinite_from; /* What the pattern of infinity would be worth as an ordinary one. */
+    double nan_above;     /* Likewise, for the last pattern before the NaNs. */
+};
+
+static const struct narrow_format narrow_formats[] = {
+    [DTYPE_F16] = {10, 15, 0x1p-14, 0x1p16, 0x1p16, 0x1p16},
+    [DTYPE_BF16] = {7, 15, 0x1p-126, 0x1p128, 0x1p128, 0x1p128},
+    [DTYPE_F8E4M3] = {3, 7, 0x1p-6, 448, INFINITY, 448},
+    [DTYPE_F8E5M2] = {2, 7, 0x1p-14, 57344, 0x1p16, 0x1p16},
+};
+
+static ALWAYS_INLINE uint64_t narrow_encode(enum dtype dtype, double value) {
+    const struct narrow_format *format = &narrow_formats[dtype];
+    int dropped_bits = DOUBLE_FRACTION_BITS - format->fraction_bits;
+    double magnitude = fabs(value) < format->ceiling ? fabs(value) : format->ceiling;
+    double normal = magnitude > format->least_normal ? magnitude : format->least_normal;
+    uint64_t binade = double_bits(normal) & double_bits(INFINITY);
+
+    /* The anchor's last place is the format's, so the addition does the rounding. */
+    uint64_t anchor = binade + ((uint64_t)dropped_bits << DOUBLE_FRACTION_BITS);
+    uint64_t significand = double_bits(magnitude + double_from_bits(anchor)) - anchor;
+    uint64_t exponent = (binade - double_bits(format->least_normal)) >> dropped_bits;
+    uint64_t sign = double_bits(value) >> 63 << format->sign_at;
+    uint64_t nan = (UINT64_C(1) << format->sign_at) - 1;
+    return isnan(value) ? nan : sign | (exponent + significand);
+}
+
+static ALWAYS_INLINE double narrow_decode(enum dtype dtype, uint64_t bits) {
+    const struct narrow_format *format = &narrow_formats[dtype];
+    uint64_t fields = bits & ((UINT64_C(1) << format->sign_at) - 1);
+    double plain = double_from_bits((fields << (DOUBLE_FRACTION_BITS - format->fraction_bits)) +
+                                    double_bits(format->least_normal / 2));
+    double subnormal = 2 * plain - format->least_normal;
+    double magnitude = plain < format->least_normal ? subnormal : plain;
+    magnitude = plain >= format->infinite_from ? INFINITY : magnitude;
+    magnitude = plain > format->nan_above ? NAN : magnitude;
+    return double_from_bits(double_bits(magnitude) | bits >> format->sign_at << 63);
+}
