@@ -1,0 +1,5 @@
+sources += files(
+  'user.c',
+  'user_arguments.c',
+  'user_scope.c',
+)

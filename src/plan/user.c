@@ -1,0 +1,124 @@
+/* The plan of a user's kernel: its compiler options, launch shape and random offset. */
+#include "plan/user.h"
+
+#include "base/integer.h"
+#include "ops/stream.h"
+
+#include <inttypes.h>
+
+enum { DEFAULT_BLOCK = 256, MAX_BLOCK_THREADS = 1024 };
+
+/* CUDA's limits, held on every device so that the CPU shows what a GPU would refuse. */
+static const uint64_t block_limits[3] = {MAX_BLOCK_THREADS, MAX_BLOCK_THREADS, 64};
+static const uint64_t grid_limits[3] = {INT32_MAX, 65535, 65535};
+
+static size_t count_strings(const char *const *strings) {
+    size_t count = 0;
+    while (strings && strings[count])
+        count++;
+    return count;
+}
+
+void plan_user_source(const struct bench_case *c, struct plan *plan) {
+    const struct user_kernel *kernel = c->kernel;
+    struct arena *arena = &plan->arena;
+    size_t folders = count_strings(kernel->include), flags = count_strings(kernel->options);
+    const char **options =
+        arena_alloc(arena, (size_t)kernel->define_count + folders + flags + 1, sizeof *options);
+
+    const char **next = options;
+    for (int k = 0; k < kernel->define_count; k++) {
+        const struct user_define *define = &kernel->defines[k];
+        *next++ = arena_printf(arena, "-D%s=%s", define->name, define->value ? define->value : "1");
+    }
+    for (size_t k = 0; k < folders; k++)
+        *next++ = arena_printf(arena, "-I%s", kernel->include[k]);
+    for (size_t k = 0; k < flags; k++)
+        *next++ = kernel->options[k];
+
+    plan->name = "user";
+    plan->job.source = (struct source){
+        .file = kernel->file, .entry = kernel->entry, .dtype = c->dtype, .options = options};
+}
+
+/* A `launch` override, else the kernel's expressions, else `fallback`. */
+static bool evaluate_dimensions(const struct user_scope *scope, const char *key,
+                                const char *const texts[3], const uint64_t limits[3],
+                                uint32_t override, uint64_t fallback, uint32_t dimensions[3],
+                                struct error *err) {
+    dimensions[0] = override ? override : (uint32_t)min_u64(fallback, limits[0]);
+    dimensions[1] = dimensions[2] = 1;
+    for (int d = 0; d < 3 && !override && texts[d]; d++) {
+        uint64_t extent;
+        if (!user_evaluate_count(scope, key, texts[d], UINT64_MAX, &extent, err))
+            return false;
+        if (extent == 0 || extent > limits[d])
+            return error_set(err, ERROR_INPUT,
+                             "%s: `%s` is %" PRIu64 ", but CUDA takes 1 to %" PRIu64 " along %c",
+                             key, texts[d], extent, limits[d], "xyz"[d]);
+        dimensions[d] = (uint32_t)extent;
+    }
+    return true;
+}
+
+bool user_launch_shape(const struct bench_case *c, struct user_scope *scope,
+                       struct kernel_step *step, struct error *err) {
+    const struct user_kernel *kernel = c->kernel;
+    if (!evaluate_dimensions(scope, "kernel.block", kernel->block, block_limits, c->launch.block,
+                             DEFAULT_BLOCK, step->block, err))
+        return false;
+    uint64_t threads = (uint64_t)step->block[0] * step->block[1] * step->block[2];
+    if (threads > MAX_BLOCK_THREADS)
+        return error_set(err, ERROR_INPUT,
+                         "kernel.block has %" PRIu64 " threads, but CUDA takes at most %d", threads,
+                         MAX_BLOCK_THREADS);
+
+    static const char *const names[3] = {"block[0]", "block[1]", "block[2]"};
+    scope->variables[scope->count++] = (struct scalar_variable){"block", {threads, true}};
+    for (int d = 0; d < 3; d++)
+        scope->variables[scope->count++] =
+            (struct scalar_variable){names[d], {step->block[d], true}};
+
+    uint64_t shared_bytes = 0;
+    if (kernel->shared_bytes &&
+        !user_evaluate_count(scope, "kernel.shared_bytes", kernel->shared_bytes, INT32_MAX,
+                             &shared_bytes, err))
+        return false;
+    step->shared_bytes = (uint32_t)shared_bytes;
+    return evaluate_dimensions(scope, "kernel.grid", kernel->grid, grid_limits, c->launch.grid,
+                               cdiv(c->count, threads), step->grid, err);
+}
+
+static bool plan_offset(const struct bench_case *c, const struct device_facts *facts,
+                        const struct user_scope *scope, struct plan *plan, struct error *err) {
+    const char *text = c->kernel->offset_increment;
+    if (!text && c->rng.stream != STREAM_ANY) {
+        plan->offset_after = stream_offset_after(c, facts->resident_threads);
+        return true;
+    }
+    /* Enough for one thread that draws every element, or for a rejection sampler's retries. */
+    uint64_t increment = 8 * c->count + 1024;
+    if (text &&
+        !user_evaluate_count(scope, "kernel.offset_increment", text, UINT64_MAX, &increment, err))
+        return false;
+    plan->offset_after = c->rng.offset + increment;
+    return true;
+}
+
+bool plan_user_launch(const struct bench_case *c, const struct device_facts *facts,
+                      const struct signature *signature, struct plan *plan, struct error *err) {
+    struct step *step = arena_alloc(&plan->arena, 1, sizeof *step);
+    step->kind = STEP_KERNEL;
+    plan->offset_after = c->rng.offset;
+    /* Nothing is launched, and an expression such as n / shape[0] may have no value. */
+    if (c->count == 0)
+        return user_pack_arguments(c, signature, NULL, &plan->arena, &step->kernel, err);
+
+    struct user_scope scope = user_scope_create(c, facts, &plan->arena);
+    if (!user_launch_shape(c, &scope, &step->kernel, err) ||
+        !user_pack_arguments(c, signature, &scope, &plan->arena, &step->kernel, err))
+        return false;
+    plan->job.steps = step;
+    plan->job.step_count = 1;
+    return !case_is_random(c) || plan_offset(c, facts, &scope, plan, err);
+}

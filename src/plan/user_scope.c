@@ -1,0 +1,120 @@
+/* The names in a user's kernel expressions: what they stand for, and which ones it uses. */
+#include "base/text.h"
+#include "plan/user.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+
+/* n, seed, p, block[k] and the like, with room to spare. */
+enum { FIXED_NAMES = 16 };
+
+static void add(struct user_scope *scope, const char *name, number value, bool is_integer) {
+    for (size_t k = 0; k < scope->count; k++)
+        if (strcmp(scope->variables[k].name, name) == 0)
+            return;
+    scope->variables[scope->count++] = (struct scalar_variable){name, {value, is_integer}};
+}
+
+static void add_geometry(struct user_scope *scope, const struct bench_case *c,
+                         struct arena *arena) {
+    add(scope, "n", c->count, true);
+    for (int d = 0; d < c->shape.rank; d++)
+        add(scope, arena_printf(arena, "shape[%d]", d), c->shape.extents[d], true);
+    for (int t = 0; t < c->tensor_count; t++) {
+        const struct tensor *tensor = &c->tensors[t];
+        if (tensor->packed_bits)
+            continue;
+        struct layout layout = layout_expand(&tensor->layout, &c->shape);
+        for (int d = 0; d < c->shape.rank; d++)
+            add(scope, arena_printf(arena, "%s.stride[%d]", tensor->name, d), layout.strides[d],
+                true);
+    }
+}
+
+/* A real param that happens to be whole stays real, so that 1 / (1 - p) still works at p = 1. */
+static void add_params(struct user_scope *scope, const struct bench_case *c) {
+    enum op_kind kind = c->op->kind;
+    bool integers = kind == OP_RANDINT || kind == OP_RANDPERM ||
+                    (kind == OP_FORMULA && !dtype_is_float(c->dtype));
+    for (int k = 0; k < c->param_count; k++) {
+        number value = c->params[k].value;
+        add(scope, c->params[k].name, value, integers && number_is_integer(value));
+    }
+    if (kind == OP_DROPOUT)
+        add(scope, "p", 1 - (double)case_param(c, "keep"), false);
+}
+
+/* A define that holds no number, such as a type's name, is the compiler's alone. */
+static void add_defines(struct user_scope *scope, const struct user_kernel *kernel) {
+    for (int k = 0; k < kernel->define_count; k++) {
+        const struct user_define *define = &kernel->defines[k];
+        struct scalar scalar;
+        struct error ignored;
+        if (define->value &&
+            scalar_evaluate(define->value, scope->variables, scope->count, &scalar, &ignored))
+            add(scope, define->name, scalar.value, scalar.is_integer);
+    }
+}
+
+struct user_scope user_scope_create(const struct bench_case *c, const struct device_facts *facts,
+                                    struct arena *arena) {
+    size_t capacity = FIXED_NAMES + (size_t)(MAX_TENSORS + 1) * MAX_RANK + (size_t)c->param_count +
+                      (size_t)c->kernel->define_count;
+    struct user_scope scope = {arena_alloc(arena, capacity, sizeof *scope.variables), 0};
+    add_geometry(&scope, c, arena);
+    add_params(&scope, c);
+    add_defines(&scope, c->kernel);
+    add(&scope, "seed", c->rng.seed, true);
+    add(&scope, "offset", c->rng.offset, true);
+    add(&scope, "element_bytes", dtypes[c->dtype].bytes, true);
+    add(&scope, "sm_count", facts->sm_count, true);
+    add(&scope, "threads_per_sm", facts->threads_per_sm, true);
+    return scope;
+}
+
+bool user_evaluate_count(const struct user_scope *scope, const char *key, const char *text,
+                         uint64_t most, uint64_t *count, struct error *err) {
+    struct scalar scalar;
+    if (!scalar_evaluate(text, scope->variables, scope->count, &scalar, err))
+        return error_wrap(err, "%s", key);
+    if (!number_is_integer(scalar.value) || scalar.value < 0 || scalar.value > most)
+        return error_set(err, ERROR_INPUT,
+                         "%s: `%s` is %s, but must be a whole number up to %" PRIu64, key, text,
+                         number_format(scalar.value).text, most);
+    *count = (uint64_t)scalar.value;
+    return true;
+}
+
+static bool is_name_character(char c) {
+    return isalnum((unsigned char)c) || c == '_' || c == '.';
+}
+
+static bool text_uses(const char *text, const char *name) {
+    struct text compact = {0};
+    for (; text && *text; text++)
+        if (!isspace((unsigned char)*text))
+            text_add_bytes(&compact, text, 1);
+    const char *start = text_string(&compact);
+    bool found = false;
+    for (const char *at = strstr(start, name); at && !found; at = strstr(at + 1, name))
+        found = (at == start || !is_name_character(at[-1])) && !is_name_character(at[strlen(name)]);
+    text_free(&compact);
+    return found;
+}
+
+static bool arguments_use(const struct user_argument *arguments, int count, const char *name) {
+    for (int k = 0; k < count; k++)
+        if (text_uses(arguments[k].text, name) ||
+            arguments_use(arguments[k].members, arguments[k].member_count, name))
+            return true;
+    return false;
+}
+
+bool user_kernel_uses(const struct user_kernel *kernel, const char *name) {
+    for (int d = 0; d < 3; d++)
+        if (text_uses(kernel->block[d], name) || text_uses(kernel->grid[d], name))
+            return true;
+    return text_uses(kernel->shared_bytes, name) ||
+           arguments_use(kernel->arguments, kernel->argument_count, name);
+}
