@@ -7,14 +7,25 @@
 #include <cjson/cJSON.h>
 #include <stddef.h>
 
+enum { JSON_MAX_DEPTH = 64, JSON_MAX_VALUES = 1 << 24 };
+
 /* Takes a BOM, UTF-16, comments and trailing commas. A syntax error gives its line and column.
+ * Bare integers from 2^53 up, NaN and Infinity become strings, which json_read_number takes.
  * Returns NULL on failure; the caller deletes the tree. */
 cJSON *json_parse(const char *bytes, size_t count, struct error *err);
 
-/* A number, or a string that holds one: "1_000", "18446744073709551615", "nan", "-inf". */
+/* A number, or a string that holds one: "1_000", "18446744073709551615", "0xff", "nan", "-inf". */
 bool json_read_number(const cJSON *item, number *value, struct error *err);
+/* The same for bare text. */
+bool json_read_number_text(const char *text, number *value, struct error *err);
 
-/* Integers from 2^53 up, NaN and the infinities become strings. For printing only: the node
- * holds raw text, so print and parse a tree before reading it. */
+/* For messages: "a list", "text". */
+const char *json_describe_type(const cJSON *item);
+
+/* Integers from 2^53 up, NaN and the infinities become strings. Other numbers are raw text, which
+ * json_read_number takes and cJSON's own accessors do not. */
 cJSON *json_number(number value);
 void json_add_number(cJSON *object, const char *key, number value);
+
+/* On one line. Unlike cJSON's printer, it keeps every number exactly. The caller frees it. */
+char *json_print(const cJSON *item);

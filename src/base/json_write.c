@@ -12,3 +12,25 @@ cJSON *json_number(number value) {
 void json_add_number(cJSON *object, const char *key, number value) {
     cJSON_AddItemToObject(object, key, json_number(value));
 }
+
+static void make_numbers_exact(cJSON *parent) {
+    for (cJSON *item = parent->child; item; item = item->next) {
+        if (cJSON_IsNumber(item)) {
+            cJSON *exact = json_number(item->valuedouble);
+            exact->string = item->string;
+            item->string = NULL;
+            cJSON_ReplaceItemViaPointer(parent, item, exact);
+            item = exact;
+        }
+        make_numbers_exact(item);
+    }
+}
+
+char *json_print(const cJSON *item) {
+    cJSON *holder = cJSON_CreateArray();
+    cJSON_AddItemToArray(holder, cJSON_Duplicate(item, true));
+    make_numbers_exact(holder);
+    char *printed = cJSON_PrintUnformatted(holder->child);
+    cJSON_Delete(holder);
+    return printed;
+}

@@ -3,6 +3,8 @@ sources += files(
   'embedded.c',
   'error.c',
   'file.c',
+  'json_encoding.c',
+  'json_number.c',
   'json_read.c',
   'json_write.c',
   'memory.c',

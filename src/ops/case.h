@@ -61,6 +61,7 @@ struct user_kernel {
 
 struct bench_case {
     const char *id;
+    const char *place;   /* Where it was written, for messages: "a.json: cases[2]". */
     const char *json;    /* The resolved case: as a config, it runs the same thing again. */
     const struct op *op; /* An expression has a row of its own, named "expr". */
     const struct program *program; /* OP_FORMULA only. */
@@ -70,7 +71,7 @@ struct bench_case {
 
     const struct tensor *tensors; /* Inputs first, in the op's order; then `out`; then the rest. */
     int tensor_count;
-    /* With their defaults. The dropout ops always have `keep`, whichever the config gave;
+    /* With their defaults. The dropout ops have `p` and `keep`, whichever the config gave;
      * randperm has `key_bits`, 0 for the stream's own choice. */
     const struct param *params;
     int param_count;

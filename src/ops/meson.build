@@ -1,1 +1,5 @@
 sources += files('stream.c')
+sources += files(
+  'case.c',
+  'op.c',
+)

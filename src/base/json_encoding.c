@@ -1,0 +1,90 @@
+#include "base/json_encoding.h"
+
+#include <string.h>
+
+enum { REPLACEMENT = 0xFFFD, BYTE_ORDER_MARK = 0xFEFF };
+
+static bool is_surrogate(uint32_t code) {
+    return code >= 0xD800 && code <= 0xDFFF;
+}
+
+static int utf8_length(uint32_t code) {
+    return 1 + (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+}
+
+void encoding_add_code_point(struct text *out, uint32_t code) {
+    static const unsigned char lead_marks[] = {0x00, 0xC0, 0xE0, 0xF0};
+    if (is_surrogate(code))
+        code = REPLACEMENT;
+    int length = utf8_length(code);
+    unsigned char bytes[4];
+    for (int k = length - 1; k > 0; k--, code >>= 6)
+        bytes[k] = 0x80 | (code & 0x3F);
+    bytes[0] = (unsigned char)(lead_marks[length - 1] | code);
+    text_add_bytes(out, bytes, (size_t)length);
+}
+
+uint32_t encoding_join_surrogates(uint32_t high, uint32_t low) {
+    if (high >> 10 != 0xD800 >> 10 || low >> 10 != 0xDC00 >> 10)
+        return 0;
+    return 0x10000 + ((high & 0x3FF) << 10 | (low & 0x3FF));
+}
+
+static uint32_t utf16_unit(const unsigned char *bytes, bool big_endian) {
+    return (uint32_t)bytes[!big_endian] << 8 | bytes[big_endian];
+}
+
+static void add_utf16(const unsigned char *bytes, size_t count, bool big_endian, struct text *out) {
+    for (size_t at = 0; at + 2 <= count; at += 2) {
+        uint32_t unit = utf16_unit(bytes + at, big_endian);
+        uint32_t next = at + 4 <= count ? utf16_unit(bytes + at + 2, big_endian) : 0;
+        uint32_t pair = encoding_join_surrogates(unit, next);
+        if (at > 0 || unit != BYTE_ORDER_MARK)
+            encoding_add_code_point(out, pair ? pair : unit);
+        at += pair ? 2 : 0;
+    }
+}
+
+/* The length of the valid sequence that starts here, or 0. */
+static size_t utf8_sequence(const unsigned char *bytes, size_t count) {
+    if (bytes[0] < 0x80)
+        return 1;
+    size_t length = bytes[0] >= 0xF0 ? 4 : bytes[0] >= 0xE0 ? 3 : 2;
+    if (bytes[0] < 0xC0 || bytes[0] > 0xF4 || length > count)
+        return 0;
+    uint32_t code = bytes[0] & (0x7F >> length);
+    for (size_t k = 1; k < length; k++) {
+        if ((bytes[k] & 0xC0) != 0x80)
+            return 0;
+        code = code << 6 | (bytes[k] & 0x3F);
+    }
+    bool is_valid = (size_t)utf8_length(code) == length && code <= 0x10FFFF && !is_surrogate(code);
+    return is_valid ? length : 0;
+}
+
+static void add_utf8(const unsigned char *bytes, size_t count, struct text *out) {
+    size_t at = count >= 3 && memcmp(bytes, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+    while (at < count) {
+        size_t start = at, length;
+        while (at < count && (length = utf8_sequence(bytes + at, count - at)) > 0)
+            at += length;
+        text_add_bytes(out, bytes + start, at - start);
+        if (at < count) {
+            encoding_add_code_point(out, bytes[at] >= 0xA0 ? bytes[at] : REPLACEMENT);
+            at++;
+        }
+    }
+}
+
+void encoding_to_utf8(const char *bytes, size_t count, struct text *out) {
+    const unsigned char *start = (const unsigned char *)bytes;
+    /* JSON starts with an ASCII character, so UTF-16 shows even without its mark. */
+    for (int big_endian = 0; big_endian < 2 && count >= 2; big_endian++) {
+        uint32_t first = utf16_unit(start, big_endian);
+        if (first == BYTE_ORDER_MARK || first < 0x80) {
+            add_utf16(start, count, big_endian, out);
+            return;
+        }
+    }
+    add_utf8(start, count, out);
+}

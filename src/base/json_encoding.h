@@ -1,0 +1,16 @@
+/* The encodings in which editors and shells save text. */
+#pragma once
+
+#include "base/text.h"
+
+#include <stdint.h>
+
+/* Appends the bytes as valid UTF-8 with no BOM. They may be UTF-8 or UTF-16 of either byte order;
+ * a byte that is not UTF-8 is read as Latin-1. */
+void encoding_to_utf8(const char *bytes, size_t count, struct text *out);
+
+/* Half of a surrogate pair becomes U+FFFD. */
+void encoding_add_code_point(struct text *out, uint32_t code);
+
+/* The code point of a surrogate pair, or 0 when the two are none. */
+uint32_t encoding_join_surrogates(uint32_t high, uint32_t low);
