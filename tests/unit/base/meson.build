@@ -1,1 +1,1 @@
-names = []
+names = ['file', 'helpers']

@@ -1,1 +1,1 @@
-names = []
+names = ['data', 'dtype', 'layout', 'npy']
