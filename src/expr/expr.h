@@ -5,6 +5,13 @@
 #include "base/memory.h"
 #include "expr/program.h"
 
+enum {
+    EXPR_MAX_CHARACTERS = 16384,
+    EXPR_MAX_DEPTH = 128,
+    EXPR_MAX_NODES = 2048,
+    EXPR_MAX_DRAWS = 256, /* Calls of rand() and randn(): the native stream has no more slots. */
+};
+
 struct param {
     const char *name;
     number value;

@@ -1,0 +1,12 @@
+sources += files(
+  'arithmetic.c',
+  'compile.c',
+  'functions.c',
+  'graph.c',
+  'lexer.c',
+  'names.c',
+  'parser.c',
+  'program.c',
+  'scalar.c',
+  'typing.c',
+)

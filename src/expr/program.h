@@ -70,6 +70,9 @@ struct node {
     int arguments[3]; /* Earlier nodes. */
     int slot;
     number value;
+    /* For the check alone: the error that it allows on top of the operation's own, since functions
+     * such as silu have several usual spellings. */
+    int slack_ulp;
 };
 
 struct program {
@@ -77,5 +80,18 @@ struct program {
     int node_count;
     int results[MAX_TENSORS]; /* For each output tensor its node, of the tensor's dtype; else -1. */
 };
+
+static inline bool node_compares(enum node_op op) {
+    return op >= NODE_LESS && op <= NODE_NOT_EQUAL;
+}
+
+static inline bool node_is_bitwise(enum node_op op) {
+    return op >= NODE_NOT && op <= NODE_SHIFT_RIGHT;
+}
+
+/* The maths library's functions, which are not correctly rounded. */
+static inline bool node_is_approximate(enum node_op op) {
+    return op >= NODE_RSQRT;
+}
 
 bool program_uses(const struct program *program, enum node_op op);

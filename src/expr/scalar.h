@@ -1,5 +1,6 @@
 /* Expressions worked out once on the host: offsets, strides, launch shapes, kernel arguments.
- * They have the operators of any expression, and cdiv, min and max. */
+ * They have the operators of any expression, and cdiv, min, max and sizeof. `shape[-1]` counts
+ * from the end. sizeof(NAME) is the variable "sizeof(NAME)", or else the size of a dtype. */
 #pragma once
 
 #include "base/error.h"

@@ -1,0 +1,62 @@
+#include "expr/functions.h"
+
+#include <string.h>
+
+/* In a definition, slack(value, k) lets the check accept k more ULP there. That covers the other
+ * usual spellings: x * (1 / d) for x / d, x / sqrt(2), products taken in another order. */
+static const struct function functions[] = {
+    {{"abs", "abs(x)", "magnitude"}, 1, .op = NODE_ABS},
+    {{"min", "min(x, y)", "the lesser; NaN if either is"}, 2, .op = NODE_MIN},
+    {{"max", "max(x, y)", "the greater; NaN if either is"}, 2, .op = NODE_MAX},
+    {{"clamp", "clamp(x, low, high)", "min(max(x, low), high)"},
+     3,
+     .definition = "min(max(x, y), z)"},
+    {{"fma", "fma(x, y, z)", "x * y + z, rounded once"}, 3, .op = NODE_FMA},
+    {{"floor", "floor(x)", "rounds down"}, 1, .op = NODE_FLOOR},
+    {{"ceil", "ceil(x)", "rounds up"}, 1, .op = NODE_CEIL},
+    {{"round", "round(x)", "rounds to the nearest integer, ties to even"}, 1, .op = NODE_ROUND},
+    {{"sqrt", "sqrt(x)", "square root"}, 1, .op = NODE_SQRT},
+    {{"rsqrt", "rsqrt(x)", "1 / sqrt(x)"}, 1, .op = NODE_RSQRT},
+    {{"exp", "exp(x)", "e to the power x"}, 1, .op = NODE_EXP},
+    {{"exp2", "exp2(x)", "2 to the power x"}, 1, .op = NODE_EXP2},
+    {{"expm1", "expm1(x)", "exp(x) - 1, accurate near 0"}, 1, .op = NODE_EXPM1},
+    {{"log", "log(x)", "natural logarithm"}, 1, .op = NODE_LOG},
+    {{"log2", "log2(x)", "logarithm to base 2"}, 1, .op = NODE_LOG2},
+    {{"log1p", "log1p(x)", "log(1 + x), accurate near 0"}, 1, .op = NODE_LOG1P},
+    {{"pow", "pow(x, y)", "x to the power y"}, 2, .op = NODE_POW},
+    {{"sin", "sin(x)", "sine, in radians"}, 1, .op = NODE_SIN},
+    {{"cos", "cos(x)", "cosine, in radians"}, 1, .op = NODE_COS},
+    {{"tanh", "tanh(x)", "hyperbolic tangent"}, 1, .op = NODE_TANH},
+    {{"erf", "erf(x)", "error function"}, 1, .op = NODE_ERF},
+    {{"sigmoid", "sigmoid(x)", "1 / (1 + exp(-x))"},
+     1,
+     .definition = "slack(1 / (1 + exp(-x)), 1)",
+     .needs_float = true},
+    {{"relu", "relu(x)", "max(x, 0); NaN stays NaN"}, 1, .definition = "max(x, 0)"},
+    {{"gelu", "gelu(x)", "x / 2 * (1 + erf(x / sqrt(2)))"},
+     1,
+     .definition = "slack(0.5 * x * (1 + erf(slack(x * 0.7071067811865476, 1))), 1)",
+     .needs_float = true},
+    {{"gelu_tanh", "gelu_tanh(x)", "GELU by the tanh approximation"},
+     1,
+     .definition = "slack(0.5 * x * (1 + tanh("
+                   "slack(0.7978845608028654 * (x + 0.044715 * x * x * x), 2))), 1)",
+     .needs_float = true},
+    {{"silu", "silu(x)", "x / (1 + exp(-x))"},
+     1,
+     .definition = "slack(x / (1 + exp(-x)), 1)",
+     .needs_float = true},
+    {{"rand", "rand()", "uniform in [0, 1), from the native stream"}, 0, .op = NODE_RAND},
+    {{"randn", "randn()", "standard normal, from the native stream"}, 0, .op = NODE_RANDN},
+};
+
+const struct function *function_find(const char *name) {
+    for (size_t k = 0; k < COUNT_OF(functions); k++)
+        if (strcmp(functions[k].listing.name, name) == 0)
+            return &functions[k];
+    return NULL;
+}
+
+const struct expr_function *expr_function_at(size_t position) {
+    return position < COUNT_OF(functions) ? &functions[position].listing : NULL;
+}

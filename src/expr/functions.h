@@ -1,0 +1,15 @@
+/* The table of functions that an expression may call. */
+#pragma once
+
+#include "expr/expr.h"
+
+struct function {
+    struct expr_function listing;
+    int argument_count;
+    enum node_op op;        /* Of a primitive. */
+    const char *definition; /* Of any other: an expression over x, y and z. */
+    bool needs_float;       /* The definition's integer arguments become floats first. */
+};
+
+/* NULL when there is none. */
+const struct function *function_find(const char *name);

@@ -1,0 +1,98 @@
+#include "expr/names.h"
+
+#include "base/suggest.h"
+#include "expr/functions.h"
+
+#include <string.h>
+
+static bool is_cast(const char *name) {
+    enum dtype dtype;
+    return strcmp(name, "T") == 0 || dtype_from_name(name, &dtype);
+}
+
+static const char *nearest_callable(const char *name) {
+    struct suggestion nearest = {.word = name};
+    for (size_t k = 0; expr_function_at(k); k++)
+        suggestion_offer(&nearest, expr_function_at(k)->name);
+    for (int k = 0; k < DTYPE_COUNT; k++)
+        suggestion_offer(&nearest, dtypes[k].name);
+    return nearest.best;
+}
+
+static bool check_call(const char *text, const struct syntax *call, int *draws, struct error *err) {
+    const struct function *function = function_find(call->name);
+    if (!function && !is_cast(call->name))
+        return error_at(err, text, call->at, "unknown function '%s'; did you mean '%s'?",
+                        call->name, nearest_callable(call->name));
+    if (!function)
+        return call->operand_count == 1 ||
+               error_at(err, text, call->at, "a cast takes 1 argument: %s(x)", call->name);
+    if (call->operand_count != function->argument_count)
+        return error_at(err, text, call->at, "%s takes %d argument%s, not %d: %s", call->name,
+                        function->argument_count, function->argument_count == 1 ? "" : "s",
+                        call->operand_count, function->listing.usage);
+    if ((function->op == NODE_RAND || function->op == NODE_RANDN) && ++*draws > EXPR_MAX_DRAWS)
+        return error_at(err, text, call->at,
+                        "an expression may call rand and randn at most %d times", EXPR_MAX_DRAWS);
+    return true;
+}
+
+int expr_find_name(const struct expr *expr, const char *name) {
+    for (int k = 0; k < expr->name_count; k++)
+        if (strcmp(expr->names[k].name, name) == 0)
+            return k;
+    return -1;
+}
+
+static bool record_name(struct expr *expr, const struct syntax *item, struct error *err) {
+    const char *text = expr->tree.text;
+    bool assigns = item->kind == SYNTAX_ASSIGN;
+    const struct function *function = function_find(item->name);
+    if (function)
+        return error_at(err, text, item->at, "'%s' is a function: write %s, or use another name",
+                        item->name, function->listing.usage);
+    if (is_cast(item->name))
+        return error_at(err, text, item->at, "'%s' is a type: write %s(x), or use another name",
+                        item->name, item->name);
+    if (strcmp(item->name, "i") == 0 || strcmp(item->name, "n") == 0)
+        return !assigns ||
+               error_at(err, text, item->at,
+                        "'%s' is built in and cannot be assigned: use another name", item->name);
+    int position = expr_find_name(expr, item->name);
+    if (position < 0) {
+        position = expr->name_count++;
+        expr->names[position] = (struct expr_name){.name = item->name, .is_read_first = !assigns};
+    }
+    expr->names[position].is_assigned |= assigns;
+    return true;
+}
+
+static void record_divisor(struct expr *expr, const struct syntax *divisor) {
+    int position = divisor->kind == SYNTAX_NAME ? expr_find_name(expr, divisor->name) : -1;
+    if (position >= 0)
+        expr->names[position].is_divisor = true;
+}
+
+const struct expr *expr_parse(const char *text, struct arena *arena, struct error *err) {
+    struct expr *expr = arena_alloc(arena, 1, sizeof *expr);
+    if (!parser_parse(text, GRAMMAR_STATEMENTS, arena, &expr->tree, err))
+        return NULL;
+    expr->names = arena_alloc(arena, (size_t)expr->tree.count, sizeof *expr->names);
+    int draws = 0;
+    for (int k = 0; k < expr->tree.count; k++) {
+        const struct syntax *item = &expr->tree.items[k];
+        if (item->kind == SYNTAX_CALL && !check_call(text, item, &draws, err))
+            return NULL;
+        if ((item->kind == SYNTAX_NAME || item->kind == SYNTAX_ASSIGN) &&
+            !record_name(expr, item, err))
+            return NULL;
+        if (item->op == NODE_DIVIDE || item->op == NODE_REMAINDER)
+            record_divisor(expr, &expr->tree.items[item->operands[1]]);
+    }
+    return expr;
+}
+
+const struct expr_name *expr_names(const struct expr *expr, int *count) {
+    *count = expr->name_count;
+    return expr->names;
+}
