@@ -23,6 +23,10 @@ struct source {
     const char *const *options; /* -D, -I and the user's own. Ends with NULL. */
 };
 
+static inline bool source_has_code(const struct source *source) {
+    return source->text || source->file;
+}
+
 /* A place in the arguments that gets an operand's address, plus `displacement` bytes. */
 struct pointer_slot {
     size_t position;
@@ -65,7 +69,8 @@ struct vendor_step {
     uint64_t seed, offset; /* Every launch starts from these. */
 };
 
-/* A stable sort of unsigned pairs by the keys' low bits. Positions are bytes into the scratch. */
+/* A stable sort of unsigned pairs by the keys' low bits. Positions are bytes into the scratch.
+ * The unsorted arrays may be overwritten. */
 struct sort_step {
     uint64_t count;
     int key_bytes, value_bytes; /* 4 or 8 */

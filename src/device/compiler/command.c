@@ -1,0 +1,147 @@
+#include "device/compiler/command.h"
+
+#include "base/file.h"
+#include "device/compiler/compiler.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { MAX_OUTPUT_BYTES = 1 << 20 };
+
+void command_add_list(struct command *command, const char *const *words) {
+    for (; words && *words; words++) {
+        command->words = xrealloc(command->words, command->count + 2, sizeof *words);
+        command->words[command->count++] = *words;
+        command->words[command->count] = NULL;
+    }
+}
+
+/* Ours, but with messages in English, since we read them. */
+static struct command child_environment(void) {
+    struct command environment = {0};
+    command_add(&environment, "LC_ALL=C");
+    for (char **entry = environ; *entry; entry++)
+        if (strncmp(*entry, "LC_ALL=", 7) != 0)
+            command_add(&environment, *entry);
+    return environment;
+}
+
+/* Returns errno's value, or 0. */
+static int spawn(const struct command *command, int output, pid_t *child) {
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    struct command environment = child_environment();
+    int cause = posix_spawnp(child, command->words[0], &actions, NULL,
+                             (char *const *)command->words, (char *const *)environment.words);
+    free(environment.words);
+    posix_spawn_file_actions_destroy(&actions);
+    return cause;
+}
+
+static void drain(int descriptor, struct text *output) {
+    char block[4096];
+    for (ssize_t count; (count = read(descriptor, block, sizeof block)) != 0;) {
+        if (count < 0 && errno != EINTR)
+            return;
+        if (count > 0 && output->length < MAX_OUTPUT_BYTES)
+            text_add_bytes(output, block, (size_t)count);
+    }
+}
+
+static bool await(const char *program, pid_t child, const struct text *output, struct error *err) {
+    int status = 0;
+    while (waitpid(child, &status, 0) < 0 && errno == EINTR)
+        continue;
+    if (WIFSIGNALED(status))
+        return error_set(err, ERROR_SYSTEM, "%s was killed by signal %d", program,
+                         WTERMSIG(status));
+    if (WEXITSTATUS(status) == 0)
+        return true;
+    const char *said = text_string(output);
+    bool starved = strstr(said, "No space left on device") || strstr(said, "Killed signal");
+    return error_set(err, starved ? ERROR_SYSTEM : ERROR_INPUT, "%s failed:\n%s", program, said);
+}
+
+bool command_run(struct command *command, struct text *output, struct error *err) {
+    const char *program = command->words[0];
+    pid_t child = 0;
+    int ends[2], cause = pipe2(ends, O_CLOEXEC) == 0 ? 0 : errno;
+    if (!cause) {
+        cause = spawn(command, ends[1], &child);
+        close(ends[1]);
+        drain(ends[0], output);
+        close(ends[0]);
+    }
+    free(command->words);
+    *command = (struct command){0};
+    if (cause)
+        return error_set(err, ERROR_SYSTEM, "cannot run %s: %s", program, strerror(cause));
+    return await(program, child, output, err);
+}
+
+char *command_find(const char *name) {
+    for (const char *folders = getenv("PATH"); folders && *folders;) {
+        int length = (int)strcspn(folders, ":");
+        char *path = xprintf("%.*s/%s", length, folders, name);
+        if (length > 0 && access(path, X_OK) == 0)
+            return path;
+        free(path);
+        folders += length + (folders[length] == ':');
+    }
+    return NULL;
+}
+
+bool workspace_open(struct workspace *workspace, struct error *err) {
+    *workspace = (struct workspace){0};
+    const char *places[] = {getenv("TMPDIR"), "/tmp", "/var/tmp", "/dev/shm"};
+    for (size_t k = 0; k < COUNT_OF(places) && !workspace->folder; k++)
+        if (places[k] && *places[k])
+            workspace->folder =
+                mkdtemp(arena_printf(&workspace->arena, "%s/gpuelem-XXXXXX", places[k]));
+    if (workspace->folder)
+        return true;
+    arena_free(&workspace->arena);
+    return error_set(err, ERROR_SYSTEM,
+                     "there is no folder to compile in: set TMPDIR to a writable one");
+}
+
+const char *workspace_path(struct workspace *workspace, const char *name) {
+    return arena_printf(&workspace->arena, "%s/%s", workspace->folder, name);
+}
+
+bool workspace_write(struct workspace *workspace, const char *name, const char *contents,
+                     struct error *err) {
+    const char *path = workspace_path(workspace, name);
+    FILE *file = fopen(path, "we"); /* Not file_replace, which waits for the disk. */
+    bool written = file && fputs(contents, file) >= 0;
+    if (!file || fclose(file) != 0 || !written)
+        return error_set(err, ERROR_SYSTEM, "%s: cannot write: %s", path, strerror(errno));
+    return true;
+}
+
+bool workspace_read(struct workspace *workspace, const char *name, struct text *contents,
+                    struct error *err) {
+    return file_read(workspace_path(workspace, name), MAX_SOURCE_BYTES, contents, err);
+}
+
+void workspace_close(struct workspace *workspace) {
+    DIR *folder = opendir(workspace->folder);
+    if (folder) {
+        for (const struct dirent *entry; (entry = readdir(folder));)
+            unlinkat(dirfd(folder), entry->d_name, 0);
+        closedir(folder);
+    }
+    rmdir(workspace->folder);
+    arena_free(&workspace->arena);
+}

@@ -1,0 +1,34 @@
+/* Running a compiler as a child process, with a temporary folder for its files. */
+#pragma once
+
+#include "base/text.h"
+
+/* Starts as {0}. The words are borrowed. */
+struct command {
+    const char **words;
+    size_t count;
+};
+
+void command_add_list(struct command *command, const char *const *words);
+#define command_add(command, ...) command_add_list(command, (const char *const[]){__VA_ARGS__, NULL})
+
+/* Runs it and empties it. Its stdout and stderr are appended to `output`. ERROR_INPUT when it
+ * exits with a failure; ERROR_SYSTEM when it cannot start, is killed or has filled the disk. */
+bool command_run(struct command *command, struct text *output, struct error *err);
+
+/* The path of a program on PATH, for the caller to free, or NULL. */
+char *command_find(const char *name);
+
+struct workspace {
+    const char *folder;
+    struct arena arena; /* Lives as long as the folder. */
+};
+
+bool workspace_open(struct workspace *workspace, struct error *err);
+const char *workspace_path(struct workspace *workspace, const char *name);
+bool workspace_write(struct workspace *workspace, const char *name, const char *contents,
+                     struct error *err);
+bool workspace_read(struct workspace *workspace, const char *name, struct text *contents,
+                    struct error *err);
+/* Removes the folder and its files. */
+void workspace_close(struct workspace *workspace);

@@ -1,0 +1,35 @@
+/* The compilers behind compile.h, and what they make. */
+#pragma once
+
+#include "device/compile.h"
+
+enum { MAX_SOURCE_BYTES = 256 << 20 };
+
+struct binary {
+    struct text image;     /* A shared object, a cubin or PTX. */
+    struct text entry;     /* The symbol of a user's kernel in a cubin. */
+    struct text signature; /* Of a user's kernel, as kernels/user_signature.cuh writes it. */
+    struct text includes;  /* The files that a user's kernel was made from, one path a line. */
+};
+
+struct request {
+    const struct device_facts *facts;
+    const struct source *source;
+};
+
+struct compiler {
+    /* Appends all else that the binary depends on: version, options, embedded files. */
+    bool (*identify)(const struct request *, struct text *identity, struct error *);
+    bool (*build)(const struct request *, struct binary *, struct error *);
+};
+
+extern const struct compiler host_compiler, nvrtc_compiler;
+
+/* Stays valid, at one address, until the process ends. NULL on failure. */
+const struct binary *compile_binary(const struct device_facts *facts, const struct source *source,
+                                    struct error *err);
+
+void binary_free(struct binary *binary);
+
+/* Appends `text`, with the embedded files that it includes written out. */
+void flatten_text(const char *text, struct text *out);

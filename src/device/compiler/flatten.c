@@ -1,0 +1,90 @@
+/* Writes embedded includes into the text that names them. */
+#include "device/compiler/compiler.h"
+
+#include "base/embedded.h"
+#include "base/file.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct flattener {
+    struct text *out;
+    bool *settled;  /* For each embedded file: a further copy would have no effect. */
+    int conditions; /* How many #if lines are open. */
+};
+
+/* What follows "#word" on this line, or NULL. */
+static const char *after_directive(const char *line, const char *word) {
+    line += strspn(line, " \t");
+    if (*line != '#')
+        return NULL;
+    line += 1 + strspn(line + 1, " \t");
+    if (strncmp(line, word, strlen(word)) != 0)
+        return NULL;
+    line += strlen(word);
+    return line + strspn(line, " \t");
+}
+
+static const struct embedded_file *included_file(const char *line) {
+    const char *name = after_directive(line, "include");
+    if (!name || *name++ != '"')
+        return NULL;
+    for (size_t k = 0; k < embedded_file_count; k++) {
+        size_t length = strlen(embedded_files[k].name);
+        if (strncmp(name, embedded_files[k].name, length) == 0 && name[length] == '"')
+            return &embedded_files[k];
+    }
+    return NULL;
+}
+
+static void add_text(struct flattener *flattener, const char *name, const char *text);
+
+/* Under an #if, only the preprocessor knows which copy comes first, so each gets a guard. */
+static void add_file(struct flattener *flattener, const struct embedded_file *file) {
+    size_t index = (size_t)(file - embedded_files);
+    if (flattener->settled[index])
+        return;
+    bool once = strstr(file->text, "#pragma once") != NULL;
+    if (once) {
+        int stem = (int)strcspn(file->name, ".-");
+        text_printf(flattener->out, "#ifndef INCLUDED_%.*s\n#define INCLUDED_%.*s\n", stem,
+                    file->name, stem, file->name);
+    }
+    flattener->settled[index] = true;
+    add_text(flattener, file->name, file->text);
+    flattener->settled[index] = once && flattener->conditions == 0;
+    if (once)
+        text_add(flattener->out, "#endif\n");
+}
+
+static void add_text(struct flattener *flattener, const char *name, const char *text) {
+    text_printf(flattener->out, "#line 1 \"%s\"\n", name);
+    for (int line = 1; *text; line++) {
+        size_t length = strcspn(text, "\n");
+        const struct embedded_file *file = included_file(text);
+        const char *pragma = after_directive(text, "pragma");
+        flattener->conditions += !!after_directive(text, "if") - !!after_directive(text, "endif");
+        if (file) {
+            add_file(flattener, file);
+            text_printf(flattener->out, "#line %d \"%s\"", line + 1, name);
+        } else if (!pragma || strncmp(pragma, "once", 4) != 0) {
+            text_add_bytes(flattener->out, text, length);
+        }
+        text_add(flattener->out, "\n");
+        text += length + (text[length] == '\n');
+    }
+}
+
+void flatten_text(const char *text, struct text *out) {
+    struct flattener flattener = {out, xcalloc(embedded_file_count, sizeof(bool)), 0};
+    add_text(&flattener, "generated.cu", text);
+    free(flattener.settled);
+}
+
+void compile_flatten(const struct source *source, struct text *out) {
+    struct error ignored; /* Compiling reports an unreadable file. */
+    if (source->text)
+        flatten_text(source->text, out);
+    else if (source->file)
+        file_read(source->file, MAX_SOURCE_BYTES, out, &ignored);
+}

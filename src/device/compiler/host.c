@@ -1,0 +1,146 @@
+#include "device/compiler/host.h"
+
+#include "base/embedded.h"
+#include "device/compiler/translate.h"
+#include "device/system.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Embedded files with this prefix are the CPU's headers. Those with the second one stand in front
+ * of the toolkit's header of the remaining name. */
+static const char header_prefix[] = "cpu_", overlay_prefix[] = "cpu_overlay_";
+
+static const char *const common_options[] = {
+    "-std=c++17",
+    "-O2",
+#if defined(__x86_64__)
+    "-march=native",
+#endif
+    "-ffp-contract=off",
+    "-fno-strict-aliasing",
+    "-fno-math-errno",
+    "-fsigned-char",
+    "-fPIC",
+    "-fvisibility=hidden",
+    "-w",
+    NULL,
+};
+
+/* Found once. */
+static struct {
+    struct command words; /* $CXX may hold several. */
+    struct text identity;
+    char *variable;
+    struct error failure;
+} installed;
+
+static void choose_program(void) {
+    static const char *const usual[] = {"c++", "g++", "clang++"};
+    const char *variable = getenv("CXX");
+    char *rest = installed.variable = xstrdup(variable ? variable : "");
+    for (const char *word; (word = strtok_r(rest, " \t", &rest));)
+        command_add(&installed.words, word);
+    for (size_t k = 0; k < COUNT_OF(usual) && installed.words.count == 0; k++)
+        command_add(&installed.words, command_find(usual[k]));
+}
+
+static void find_compiler(void) {
+    static const char mend[] = "the cpu device needs a C++ compiler (install g++, or set CXX)";
+    choose_program();
+    if (installed.words.count == 0) {
+        error_store(&installed.failure, ERROR_SYSTEM, "%s: none is on PATH", mend);
+        return;
+    }
+    struct command version = {0};
+    command_add_list(&version, installed.words.words);
+    command_add(&version, "--version");
+    if (!command_run(&version, &installed.identity, &installed.failure)) {
+        error_store(&installed.failure, ERROR_SYSTEM, "%s: %s", mend, installed.failure.message);
+        return;
+    }
+    for (size_t k = 0; k < installed.words.count; k++)
+        text_printf(&installed.identity, " %s", installed.words.words[k]);
+    for (const char *const *option = common_options; *option; option++)
+        text_printf(&installed.identity, " %s\n", *option);
+    system_read_field("/proc", "cpuinfo", "model name", &installed.identity);
+    system_read_field("/proc", "cpuinfo", "flags", &installed.identity);
+    for (size_t k = 0; k < embedded_file_count; k++)
+        if (strncmp(embedded_files[k].name, header_prefix, strlen(header_prefix)) == 0)
+            text_add(&installed.identity, embedded_files[k].text);
+}
+
+bool host_identify(struct text *identity, struct error *err) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, find_compiler);
+    if (installed.failure.message[0]) {
+        *err = installed.failure;
+        return false;
+    }
+    text_add(identity, text_string(&installed.identity));
+    return true;
+}
+
+static bool write_headers(struct workspace *workspace, struct error *err) {
+    for (size_t k = 0; k < embedded_file_count; k++) {
+        const char *name = embedded_files[k].name;
+        if (strncmp(name, header_prefix, strlen(header_prefix)) != 0)
+            continue;
+        if (strncmp(name, overlay_prefix, strlen(overlay_prefix)) == 0)
+            name += strlen(overlay_prefix);
+        if (!workspace_write(workspace, name, embedded_files[k].text, err))
+            return false;
+    }
+    return true;
+}
+
+bool host_build_open(struct host_build *build, struct error *err) {
+    *build = (struct host_build){0};
+    if (!workspace_open(&build->workspace, err))
+        return false;
+    command_add(&build->options, "-I", build->workspace.folder);
+    if (write_headers(&build->workspace, err))
+        return true;
+    host_build_close(build);
+    return false;
+}
+
+static bool run_compiler(struct host_build *build, const char *action, const char *input,
+                         const char *output, const struct command *last, struct error *err) {
+    struct command command = {0};
+    command_add_list(&command, installed.words.words);
+    command_add_list(&command, common_options);
+    command_add_list(&command, build->options.words);
+    command_add(&command, action, workspace_path(&build->workspace, input), "-o",
+                workspace_path(&build->workspace, output));
+    command_add_list(&command, last->words);
+    return command_run(&command, &build->log, err);
+}
+
+bool host_build_run(struct host_build *build, const char *text, struct text *image,
+                    struct error *err) {
+    struct workspace *workspace = &build->workspace;
+    text_free(&build->log);
+    text_free(&build->preprocessed);
+    if (!workspace_write(workspace, "kernel.cpp", text, err) ||
+        !run_compiler(build, "-E", "kernel.cpp", "cuda.ii", &(struct command){0}, err) ||
+        !workspace_read(workspace, "cuda.ii", &build->preprocessed, err))
+        return false;
+
+    struct text translated = {0};
+    translate_for_host(text_string(&build->preprocessed), build->is_users, &translated);
+    bool ok = workspace_write(workspace, "kernel.ii", text_string(&translated), err) &&
+              run_compiler(build, "-shared", "kernel.ii", "kernel.so", &build->link_options, err) &&
+              workspace_read(workspace, "kernel.so", image, err);
+    text_free(&translated);
+    return ok;
+}
+
+void host_build_close(struct host_build *build) {
+    workspace_close(&build->workspace);
+    free(build->options.words);
+    free(build->link_options.words);
+    text_free(&build->preprocessed);
+    text_free(&build->log);
+}

@@ -1,0 +1,178 @@
+#include "device/compiler/translate.h"
+
+#include "device/compiler/tokens.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct translation {
+    bool is_users;
+    struct token *body_end; /* Of the last function or class at namespace level. */
+    int binder_count;       /* Dynamic shared arrays declared outside any function. */
+    struct arena arena;
+};
+
+static bool ends_statement(const struct token *token) {
+    return token->length == 0 || strchr(";{}", *token->start);
+}
+
+/* Searches the statement around `token`. */
+static struct token *find_nearby(struct token *token, const char *spelling) {
+    while (!ends_statement(token - 1))
+        token--;
+    for (; !ends_statement(token); token++)
+        if (token_is(token, spelling))
+            return token;
+    return NULL;
+}
+
+static void erase(struct token *first, const struct token *last) {
+    for (; first <= last; first++)
+        first->replacement = "";
+}
+
+/* `extern __shared__ float name[];` becomes a pointer to the block's memory. */
+static void translate_dynamic_shared(struct translation *translation, struct token *bracket) {
+    struct token *name = bracket - 1, *end = bracket;
+    while (!ends_statement(end))
+        end++;
+    int length = (int)name->length;
+    name->replacement = arena_printf(&translation->arena, "(*%.*s)", length, name->start);
+    erase(bracket, token_partner(bracket));
+    if (bracket < translation->body_end)
+        end->replacement = " = ::gpuelem::DynamicShared();";
+    else
+        end->replacement = arena_printf(
+            &translation->arena,
+            " = (decltype(%.*s))1; extern \"C\" void gpuelem_bind_%d() { %.*s = "
+            "::gpuelem::DynamicShared(); }",
+            length, name->start, translation->binder_count++, length, name->start);
+}
+
+/* A host thread runs one block at a time, so its own variables are the block's. */
+static void translate_shared(struct translation *translation, struct token *token) {
+    struct token *external = find_nearby(token, "extern"), *bracket = find_nearby(token, "[");
+    struct token *storage = external ? external : find_nearby(token, "static");
+    if (storage)
+        storage->replacement = "";
+    token->replacement = external && token < translation->body_end ? "" : "static thread_local";
+    if (external && bracket)
+        translate_dynamic_shared(translation, bracket);
+}
+
+static bool is_triple(const struct token *token, const char *marks) {
+    return strncmp(token->start, marks, 3) == 0;
+}
+
+/* What is left is a plain call, in host code that never runs. */
+static void drop_launch(struct token *first) {
+    for (struct token *token = first; token->length > 0 && !token_is(token, ";");
+         token = token_partner(token), token += token->length > 0)
+        if (is_triple(token, ">>>") && token_is(token + 3, "(")) {
+            erase(first, token + 2);
+            return;
+        }
+}
+
+/* Calls a function that nothing defines, so that only PTX which the kernel reaches stops it. */
+static void translate_asm(struct token *keyword) {
+    struct token *opening = keyword + 1;
+    while (token_is_word(opening))
+        opening++;
+    if (!token_is(opening, "(") || token_is(opening + 1, "\"\""))
+        return;
+    erase(keyword, token_partner(opening));
+    keyword->replacement = "gpuelem_inline_ptx()";
+}
+
+static bool opens_namespace(struct token *brace) {
+    return *brace[-1].start == '"' || find_nearby(brace, "namespace");
+}
+
+static void translate_token(struct translation *translation, struct token *token) {
+    if (token_is(token, "{")) {
+        if (token > translation->body_end && !opens_namespace(token))
+            translation->body_end = token_partner(token);
+    } else if (token_is(token, "__global__")) {
+        token->replacement = translation->is_users ? "" : "inline __attribute__((always_inline))";
+    } else if (token_is(token, "__shared__")) {
+        translate_shared(translation, token);
+    } else if (token_is(token, "__noinline__")) { /* The C++ library uses it as an attribute. */
+        if (!token_is(token - 1, "(") && !token_is(token - 1, ","))
+            token->replacement = "__attribute__((noinline))";
+    } else if (is_triple(token, "<<<") && !token_is(token - 1, "operator")) {
+        drop_launch(token);
+    } else if (token_is(token, "asm") || token_is(token, "__asm__") || token_is(token, "__asm")) {
+        if (!token->in_system_header && token < translation->body_end)
+            translate_asm(token);
+    }
+}
+
+/* The first word before a parenthesis that is no attribute, or NULL. */
+static const struct token *kernel_name(struct token *token) {
+    for (; !ends_statement(token); token++) {
+        if (!token_is(token, "("))
+            continue;
+        const struct token *word = token - 1;
+        if (token_is_word(word) && strncmp(word->start + word->length - 2, "__", 2) != 0)
+            return word;
+        token = token_partner(token) - 1;
+    }
+    return NULL;
+}
+
+static void list_kernels(const struct tokens *tokens, struct text *names) {
+    struct text seen = {0};
+    for (struct token *token = tokens->all; token < tokens->all + tokens->count; token++) {
+        const struct token *name = token_is(token, "__global__") ? kernel_name(token) : NULL;
+        if (!name || token->in_system_header)
+            continue;
+        char *spaced = xprintf(" %.*s ", (int)name->length, name->start);
+        if (!strstr(text_string(&seen), spaced)) {
+            text_printf(names, "%s%.*s", seen.length ? ", " : "", (int)name->length, name->start);
+            text_add(&seen, spaced);
+        }
+        free(spaced);
+    }
+    text_free(&seen);
+}
+
+void translate_list_kernels(const char *preprocessed, struct text *names) {
+    struct tokens tokens = tokens_split(preprocessed);
+    list_kernels(&tokens, names);
+    free(tokens.all);
+}
+
+static void add_entry(const struct translation *translation, const char *name, const char *kernel,
+                      struct text *out) {
+    for (int k = 0; k < translation->binder_count; k++)
+        text_printf(out, "extern \"C\" void gpuelem_bind_%d();\n", k);
+    text_printf(out,
+                "extern \"C\" __attribute__((visibility(\"default\"))) void "
+                "gpuelem_run_%s(const cpu_call *call) {\n    gpuelem::enter(call);\n",
+                name);
+    for (int k = 0; k < translation->binder_count; k++)
+        text_printf(out, "    gpuelem_bind_%d();\n", k);
+    text_printf(out, "    gpuelem::run<%s>(call, %s);\n}\n", kernel, kernel);
+}
+
+void translate_for_host(const char *preprocessed, bool is_users, struct text *out) {
+    struct tokens tokens = tokens_split(preprocessed);
+    struct translation translation = {.is_users = is_users, .body_end = tokens.all};
+    for (size_t k = 1; k + 1 < tokens.count; k++)
+        if (!tokens.all[k].replacement)
+            translate_token(&translation, &tokens.all[k]);
+    tokens_join(&tokens, out);
+
+    if (is_users) {
+        add_entry(&translation, "user", "gpuelem_entry", out);
+    } else {
+        struct text names = {0};
+        list_kernels(&tokens, &names);
+        char *rest = arena_adopt(&translation.arena, text_take(&names));
+        for (const char *name; (name = strtok_r(rest, ", ", &rest));)
+            add_entry(&translation, name, name, out);
+    }
+    arena_free(&translation.arena);
+    free(tokens.all);
+}

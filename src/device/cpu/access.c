@@ -1,0 +1,159 @@
+/* Reading, writing and inspecting the CPU device's memory. Nothing here can fail. */
+#include "base/integer.h"
+#include "device/cpu/cpu.h"
+#include "device/view.h"
+
+#include <string.h>
+
+enum { CHUNK = 1 << 20 }; /* What one host thread takes at a time. */
+
+/* Walks a range of a view one innermost row at a time. */
+struct walk {
+    struct view view;
+    int64_t coordinates[MAX_RANK];
+    uint64_t left;
+    char *row; /* The present row: `count` elements, `step` bytes apart. */
+    size_t count;
+    int64_t step;
+};
+
+static struct walk walk_start(const struct view *view, uint64_t start, uint64_t count) {
+    struct walk walk = {.view = view_merge(view), .left = count};
+    if (count > 0)
+        shape_unravel(&walk.view.shape, start, walk.coordinates);
+    walk.step = walk.view.strides[walk.view.shape.rank - 1] * view->element_bytes;
+    return walk;
+}
+
+static bool walk_next(struct walk *walk) {
+    if (walk->left == 0)
+        return false;
+    const struct view *view = &walk->view;
+    int last = view->shape.rank - 1;
+    int64_t position = 0;
+    for (int d = 0; d <= last; d++)
+        position += walk->coordinates[d] * view->strides[d];
+    walk->row = as_pointer(view->origin + (uint64_t)(position * view->element_bytes));
+    walk->count =
+        min_u64(walk->left, (uint64_t)(view->shape.extents[last] - walk->coordinates[last]));
+    walk->left -= walk->count;
+
+    walk->coordinates[last] = 0;
+    for (int d = last - 1; d >= 0 && ++walk->coordinates[d] == view->shape.extents[d]; d--)
+        walk->coordinates[d] = 0;
+    return true;
+}
+
+static inline void move_each(char *to, int64_t to_step, const char *from, int64_t from_step,
+                             size_t count, size_t element_bytes) {
+    for (int64_t k = 0; k < (int64_t)count; k++)
+        memcpy(to + k * to_step, from + k * from_step, element_bytes);
+}
+
+/* With a constant size, each element's memcpy is one instruction. */
+static void move_row(char *to, int64_t to_step, const char *from, int64_t from_step, size_t count,
+                     int element_bytes) {
+    if (to_step == element_bytes && from_step == element_bytes)
+        memcpy(to, from, count * (size_t)element_bytes);
+    else if (element_bytes == 1)
+        move_each(to, to_step, from, from_step, count, 1);
+    else if (element_bytes == 2)
+        move_each(to, to_step, from, from_step, count, 2);
+    else if (element_bytes == 4)
+        move_each(to, to_step, from, from_step, count, 4);
+    else
+        move_each(to, to_step, from, from_step, count, 8);
+}
+
+bool cpu_read(struct device *device, const struct view *view, uint64_t start, size_t count,
+              void *host, struct error *err) {
+    (void)device, (void)err;
+    int size = view->element_bytes;
+    char *to = host;
+    for (struct walk walk = walk_start(view, start, count); walk_next(&walk);
+         to += walk.count * (size_t)size)
+        move_row(to, size, walk.row, walk.step, walk.count, size);
+    return true;
+}
+
+bool cpu_write(struct device *device, const struct view *view, uint64_t start, size_t count,
+               const void *host, struct error *err) {
+    (void)device, (void)err;
+    int size = view->element_bytes;
+    const char *from = host;
+    for (struct walk walk = walk_start(view, start, count); walk_next(&walk);
+         from += walk.count * (size_t)size)
+        move_row(walk.row, walk.step, from, size, walk.count, size);
+    return true;
+}
+
+bool cpu_fill(struct device *device, const struct view *view, unsigned char byte,
+              struct error *err) {
+    (void)device, (void)err;
+    struct view sorted = view_in_memory_order(view);
+    uint64_t count = shape_count(&sorted.shape);
+    int size = view->element_bytes;
+    char element[8];
+    memset(element, byte, sizeof element);
+#pragma omp parallel for if (count > CHUNK)
+    for (uint64_t start = 0; start < count; start += CHUNK) {
+        struct walk walk = walk_start(&sorted, start, min_u64(CHUNK, count - start));
+        while (walk_next(&walk))
+            if (walk.step == size)
+                memset(walk.row, byte, walk.count * (size_t)size);
+            else
+                move_row(walk.row, walk.step, element, 0, walk.count, size);
+    }
+    return true;
+}
+
+bool cpu_copy(struct device *device, uint64_t to, uint64_t from, uint64_t bytes,
+              struct error *err) {
+    (void)device, (void)err;
+#pragma omp parallel for if (bytes > CHUNK)
+    for (uint64_t start = 0; start < bytes; start += CHUNK)
+        memcpy(as_pointer(to + start), as_pointer(from + start), min_u64(CHUNK, bytes - start));
+    return true;
+}
+
+/* A sum of mixed words: any one changed word changes it, and the order of adding is free. */
+static uint64_t digest_chunk(const char *bytes, uint64_t start, uint64_t end) {
+    const uint64_t golden_ratio = 0x9E3779B97F4A7C15U;
+    uint64_t sum = 0, word;
+    for (; start + sizeof word <= end; start += sizeof word) {
+        memcpy(&word, bytes + start, sizeof word);
+        sum += mix64(word + (start + 1) * golden_ratio);
+    }
+    for (; start < end; start++)
+        sum += mix64((unsigned char)bytes[start] + (start + 1) * golden_ratio);
+    return sum;
+}
+
+bool cpu_digest(struct device *device, uint64_t address, uint64_t bytes, uint64_t *digest,
+                struct error *err) {
+    (void)device, (void)err;
+    uint64_t sum = 0;
+#pragma omp parallel for reduction(+ : sum) if (bytes > CHUNK)
+    for (uint64_t start = 0; start < bytes; start += CHUNK)
+        sum += digest_chunk(as_pointer(address), start, min_u64(start + CHUNK, bytes));
+    *digest = sum;
+    return true;
+}
+
+bool cpu_find_other(struct device *device, uint64_t address, uint64_t bytes, unsigned char byte,
+                    uint64_t *position, struct error *err) {
+    (void)device, (void)err;
+    uint64_t first = bytes;
+#pragma omp parallel for reduction(min : first) if (bytes > CHUNK)
+    for (uint64_t start = 0; start < bytes; start += CHUNK) {
+        const unsigned char *chunk = as_pointer(address + start);
+        if (chunk[0] == byte && memcmp(chunk, chunk + 1, min_u64(CHUNK, bytes - start) - 1) == 0)
+            continue;
+        uint64_t same = 0;
+        while (chunk[same] == byte)
+            same++;
+        first = min_u64(first, start + same);
+    }
+    *position = first;
+    return true;
+}

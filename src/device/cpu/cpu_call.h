@@ -1,0 +1,33 @@
+/* How the CPU device and a compiled kernel call each other. Kernels include this file too. */
+#pragma once
+
+enum { CPU_WARP_LANES = 32 };
+
+struct cpu_index {
+    unsigned x, y, z;
+};
+
+/* What the lanes of a warp brought to a meeting. */
+struct cpu_warp {
+    unsigned present;
+    unsigned long long values[CPU_WARP_LANES];
+};
+
+struct cpu_block;
+
+/* Asks for `threads` to run one after another, and to stop after the first that had to wait. */
+struct cpu_call {
+    const struct cpu_index *threads;
+    unsigned thread_count;
+    struct cpu_index block_index, block_size, grid_size;
+    void *const *parameters;
+    void *dynamic_shared;
+
+    struct cpu_block *block;
+    /* Both take the thread's place in its block. The first returns how many threads voted yes. */
+    int (*wait_for_block)(struct cpu_block *, unsigned thread, int vote);
+    const struct cpu_warp *(*wait_for_warp)(struct cpu_block *, unsigned thread, unsigned lanes,
+                                            unsigned long long value);
+};
+
+typedef void cpu_entry(const struct cpu_call *);

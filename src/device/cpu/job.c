@@ -1,0 +1,147 @@
+/* Loading, running and timing a job on the CPU device. */
+#include "base/clock.h"
+#include "base/integer.h"
+#include "device/cpu/grid.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct loaded_job {
+    const struct job *job;
+    struct cpu_module *own_module; /* A user's, which starts afresh with every load. */
+    struct cpu_kernel *kernels;    /* One place for each step. */
+    uint64_t runs;
+};
+
+struct batch {
+    struct loaded_job *loaded;
+    struct bindings *sets;
+    size_t set_count, launches;
+};
+
+static struct cpu_module *get_module(struct cpu_device *cpu, struct loaded_job *loaded,
+                                     struct error *err) {
+    const struct source *source = &loaded->job->source;
+    const struct binary *binary = compile_binary(&cpu->base.facts, source, err);
+    if (!binary)
+        return NULL;
+    if (!source->text)
+        return loaded->own_module = module_load(binary, err);
+    struct cpu_module *module = modules_find(&cpu->modules, binary);
+    if (!module && (module = module_load(binary, err)))
+        modules_keep(&cpu->modules, binary, module);
+    return module;
+}
+
+static bool load_steps(struct cpu_device *cpu, struct loaded_job *loaded, struct error *err) {
+    const struct cpu_module *module = NULL;
+    for (size_t k = 0; k < loaded->job->step_count; k++) {
+        const struct step *step = &loaded->job->steps[k];
+        if (step->kind == STEP_VENDOR)
+            return error_set(err, ERROR_UNSUPPORTED, "the vendor libraries need a GPU");
+        if (step->kind != STEP_KERNEL)
+            continue;
+        if (!module && !(module = get_module(cpu, loaded, err)))
+            return false;
+        struct cpu_kernel *kernel = &loaded->kernels[k];
+        kernel->step = &step->kernel;
+        kernel->module = module;
+        if (!(kernel->entry = module_entry(module, step->kernel.entry, err)))
+            return false;
+    }
+    return true;
+}
+
+struct loaded_job *cpu_load(struct device *device, const struct job *job, struct error *err) {
+    struct loaded_job *loaded = xcalloc(1, sizeof *loaded);
+    loaded->job = job;
+    loaded->kernels = xcalloc(job->step_count, sizeof *loaded->kernels);
+    if (load_steps(as_cpu(device), loaded, err))
+        return loaded;
+    cpu_unload(device, loaded);
+    return NULL;
+}
+
+void cpu_unload(struct device *device, struct loaded_job *loaded) {
+    (void)device;
+    if (!loaded)
+        return;
+    if (loaded->own_module)
+        module_unload(loaded->own_module);
+    free(loaded->kernels);
+    free(loaded);
+}
+
+static bool prepare_kernels(struct loaded_job *loaded, uint64_t turn, struct error *err) {
+    for (size_t k = 0; k < loaded->job->step_count; k++) {
+        struct cpu_kernel *kernel = &loaded->kernels[k];
+        if (!kernel->step)
+            continue;
+        if (!launch_check(kernel->step, CPU_MAX_SHARED_BYTES, err))
+            return false;
+        grid_order_threads(kernel, turn);
+    }
+    return true;
+}
+
+static void run_steps(struct cpu_device *cpu, const struct loaded_job *loaded,
+                      const struct bindings *bindings) {
+    for (size_t k = 0; k < loaded->job->step_count; k++) {
+        const struct step *step = &loaded->job->steps[k];
+        if (step->kind == STEP_SORT)
+            cpu_sort(&step->sort, bindings->addresses[OPERAND_SCRATCH]);
+        else
+            grid_run(cpu, &loaded->kernels[k], bindings);
+    }
+}
+
+bool cpu_run(struct device *device, struct loaded_job *loaded, const struct bindings *bindings,
+             struct error *err) {
+    if (!prepare_kernels(loaded, ++loaded->runs, err))
+        return false;
+    run_steps(as_cpu(device), loaded, bindings);
+    return true;
+}
+
+struct batch *cpu_batch_create(struct device *device, struct loaded_job *loaded,
+                               const struct bindings *sets, size_t set_count, size_t launches,
+                               struct error *err) {
+    (void)device, (void)err;
+    struct batch *batch = xcalloc(1, sizeof *batch);
+    *batch = (struct batch){loaded, xcalloc(set_count, sizeof *sets), set_count, launches};
+    memcpy(batch->sets, sets, set_count * sizeof *sets);
+    return batch;
+}
+
+/* Reads unrelated memory of twice the cache's size. */
+static bool flush_cache(struct device *device, struct error *err) {
+    enum { LEAST_CACHE_BYTES = 8 << 20 };
+    struct buffer *flush = &as_cpu(device)->flush;
+    if (!flush->mapping) {
+        uint64_t bytes = 2 * max_u64(device->facts.l2_bytes, LEAST_CACHE_BYTES);
+        if (!cpu_alloc(device, bytes, PLACE_ANYWHERE, flush, err))
+            return error_wrap(err, "flushing the cache");
+        struct view all = view_of_bytes(flush->address, bytes);
+        cpu_fill(device, &all, 1, err); /* Untouched pages are all the same page. */
+    }
+    uint64_t position;
+    return cpu_find_other(device, flush->address, flush->bytes, 1, &position, err);
+}
+
+bool cpu_batch_time(struct device *device, struct batch *batch, bool flush_first,
+                    double *elapsed_us, struct error *err) {
+    if (!prepare_kernels(batch->loaded, 0, err) || (flush_first && !flush_cache(device, err)))
+        return false;
+    double start = clock_seconds();
+    for (size_t k = 0; k < batch->launches; k++)
+        run_steps(as_cpu(device), batch->loaded, &batch->sets[k % batch->set_count]);
+    *elapsed_us = (clock_seconds() - start) * 1e6;
+    return true;
+}
+
+void cpu_batch_destroy(struct device *device, struct batch *batch) {
+    (void)device;
+    if (batch)
+        free(batch->sets);
+    free(batch);
+}

@@ -1,0 +1,32 @@
+/* The cuda device of a build without the CUDA Toolkit. */
+#include "device/backend.h"
+#include "device/compiler/compiler.h"
+
+static bool refuse(struct error *err) {
+    return error_set(err, ERROR_SYSTEM,
+                     "this gpuelem was built without CUDA: install the CUDA Toolkit and build it "
+                     "again, or use --device cpu");
+}
+
+bool cuda_count(int *count, struct error *err) {
+    (void)count;
+    return refuse(err);
+}
+
+bool cuda_describe(int ordinal, struct device_facts *facts, struct error *err) {
+    (void)ordinal, (void)facts;
+    return refuse(err);
+}
+
+struct device *cuda_open(int ordinal, struct error *err) {
+    (void)ordinal;
+    refuse(err);
+    return NULL;
+}
+
+static bool identify(const struct request *request, struct text *identity, struct error *err) {
+    (void)request, (void)identity;
+    return refuse(err);
+}
+
+const struct compiler nvrtc_compiler = {.identify = identify};
