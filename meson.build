@@ -26,6 +26,7 @@ dependencies = [
 ]
 
 subdir('kernels')
+subdir('kernels/cpu')
 subdir('configs')
 subdir('src')
 subdir('tests')

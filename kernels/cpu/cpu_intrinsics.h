@@ -3,39 +3,79 @@
 
 #include "cpu_math.h"
 
-inline unsigned __float_as_uint(float x) { return __builtin_bit_cast(unsigned, x); }
-inline int __float_as_int(float x) { return __builtin_bit_cast(int, x); }
-inline float __uint_as_float(unsigned x) { return __builtin_bit_cast(float, x); }
-inline float __int_as_float(int x) { return __builtin_bit_cast(float, x); }
-inline long long __double_as_longlong(double x) { return __builtin_bit_cast(long long, x); }
-inline double __longlong_as_double(long long x) { return __builtin_bit_cast(double, x); }
-inline int __double2hiint(double x) { return __double_as_longlong(x) >> 32; }
-inline int __double2loint(double x) { return __double_as_longlong(x); }
+inline unsigned __float_as_uint(float x) {
+    return __builtin_bit_cast(unsigned, x);
+}
+inline int __float_as_int(float x) {
+    return __builtin_bit_cast(int, x);
+}
+inline float __uint_as_float(unsigned x) {
+    return __builtin_bit_cast(float, x);
+}
+inline float __int_as_float(int x) {
+    return __builtin_bit_cast(float, x);
+}
+inline long long __double_as_longlong(double x) {
+    return __builtin_bit_cast(long long, x);
+}
+inline double __longlong_as_double(long long x) {
+    return __builtin_bit_cast(double, x);
+}
+inline int __double2hiint(double x) {
+    return __double_as_longlong(x) >> 32;
+}
+inline int __double2loint(double x) {
+    return __double_as_longlong(x);
+}
 inline double __hiloint2double(int high, int low) {
     return __longlong_as_double((unsigned long long)high << 32 | (unsigned)low);
 }
 
-inline unsigned __umulhi(unsigned x, unsigned y) { return (unsigned long long)x * y >> 32; }
-inline int __mulhi(int x, int y) { return (long long)x * y >> 32; }
+inline unsigned __umulhi(unsigned x, unsigned y) {
+    return (unsigned long long)x * y >> 32;
+}
+inline int __mulhi(int x, int y) {
+    return (long long)x * y >> 32;
+}
 inline unsigned long long __umul64hi(unsigned long long x, unsigned long long y) {
     return (unsigned __int128)x * y >> 64;
 }
-inline long long __mul64hi(long long x, long long y) { return (__int128)x * y >> 64; }
-inline unsigned __umul24(unsigned x, unsigned y) { return (x & 0xFFFFFF) * (y & 0xFFFFFF); }
-inline int __mul24(int x, int y) { return (long long)(x << 8 >> 8) * (y << 8 >> 8); }
-inline int __popc(unsigned x) { return __builtin_popcount(x); }
-inline int __popcll(unsigned long long x) { return __builtin_popcountll(x); }
-inline int __clz(int x) { return x ? __builtin_clz(x) : 32; }
-inline int __clzll(long long x) { return x ? __builtin_clzll(x) : 64; }
-inline int __ffs(int x) { return __builtin_ffs(x); }
-inline int __ffsll(long long x) { return __builtin_ffsll(x); }
+inline long long __mul64hi(long long x, long long y) {
+    return (__int128)x * y >> 64;
+}
+inline unsigned __umul24(unsigned x, unsigned y) {
+    return (x & 0xFFFFFF) * (y & 0xFFFFFF);
+}
+inline int __mul24(int x, int y) {
+    return (long long)(x << 8 >> 8) * (y << 8 >> 8);
+}
+inline int __popc(unsigned x) {
+    return __builtin_popcount(x);
+}
+inline int __popcll(unsigned long long x) {
+    return __builtin_popcountll(x);
+}
+inline int __clz(int x) {
+    return x ? __builtin_clz(x) : 32;
+}
+inline int __clzll(long long x) {
+    return x ? __builtin_clzll(x) : 64;
+}
+inline int __ffs(int x) {
+    return __builtin_ffs(x);
+}
+inline int __ffsll(long long x) {
+    return __builtin_ffsll(x);
+}
 
 inline unsigned long long __brevll(unsigned long long x) {
     x = (x & 0x5555555555555555) << 1 | (x >> 1 & 0x5555555555555555);
     x = (x & 0x3333333333333333) << 2 | (x >> 2 & 0x3333333333333333);
     return __builtin_bswap64((x & 0x0F0F0F0F0F0F0F0F) << 4 | (x >> 4 & 0x0F0F0F0F0F0F0F0F));
 }
-inline unsigned __brev(unsigned x) { return __brevll(x) >> 32; }
+inline unsigned __brev(unsigned x) {
+    return __brevll(x) >> 32;
+}
 
 inline unsigned __funnelshift_rc(unsigned low, unsigned high, unsigned shift) {
     return ((unsigned long long)high << 32 | low) >> min(shift, 32u);
@@ -80,16 +120,32 @@ inline Real round_directed(long double exact, int way) {
 } // namespace gpuelem
 
 #define CPU_TO_REAL(name, From, Real)                                                              \
-    inline Real __##name##2##Real##_rn(From x) { return x; }                                       \
-    inline Real __##name##2##Real##_rz(From x) { return gpuelem::round_directed<Real>(x, 0); }     \
-    inline Real __##name##2##Real##_rd(From x) { return gpuelem::round_directed<Real>(x, -1); }    \
-    inline Real __##name##2##Real##_ru(From x) { return gpuelem::round_directed<Real>(x, 1); }
+    inline Real __##name##2##Real##_rn(From x) {                                                   \
+        return x;                                                                                  \
+    }                                                                                              \
+    inline Real __##name##2##Real##_rz(From x) {                                                   \
+        return gpuelem::round_directed<Real>(x, 0);                                                \
+    }                                                                                              \
+    inline Real __##name##2##Real##_rd(From x) {                                                   \
+        return gpuelem::round_directed<Real>(x, -1);                                               \
+    }                                                                                              \
+    inline Real __##name##2##Real##_ru(From x) {                                                   \
+        return gpuelem::round_directed<Real>(x, 1);                                                \
+    }
 #define CPU_CONVERSIONS(name, Integer, Real)                                                       \
     CPU_TO_REAL(name, Integer, Real)                                                               \
-    inline Integer __##Real##2##name##_rn(Real x) { return gpuelem::saturate<Integer>(rint(x)); }  \
-    inline Integer __##Real##2##name##_rz(Real x) { return gpuelem::saturate<Integer>(x); }        \
-    inline Integer __##Real##2##name##_rd(Real x) { return gpuelem::saturate<Integer>(floor(x)); } \
-    inline Integer __##Real##2##name##_ru(Real x) { return gpuelem::saturate<Integer>(ceil(x)); }
+    inline Integer __##Real##2##name##_rn(Real x) {                                                \
+        return gpuelem::saturate<Integer>(rint(x));                                                \
+    }                                                                                              \
+    inline Integer __##Real##2##name##_rz(Real x) {                                                \
+        return gpuelem::saturate<Integer>(x);                                                      \
+    }                                                                                              \
+    inline Integer __##Real##2##name##_rd(Real x) {                                                \
+        return gpuelem::saturate<Integer>(floor(x));                                               \
+    }                                                                                              \
+    inline Integer __##Real##2##name##_ru(Real x) {                                                \
+        return gpuelem::saturate<Integer>(ceil(x));                                                \
+    }
 
 CPU_TO_REAL(double, double, float)
 CPU_CONVERSIONS(int, int, float)
@@ -103,10 +159,14 @@ CPU_CONVERSIONS(ull, unsigned long long, double)
 
 #define CPU_LOAD(name)                                                                             \
     template <typename Value>                                                                      \
-    inline Value name(const Value *from) { return *from; }
+    inline Value name(const Value *from) {                                                         \
+        return *from;                                                                              \
+    }
 #define CPU_STORE(name)                                                                            \
     template <typename Value, typename Given>                                                      \
-    inline void name(Value *to, Given value) { *to = value; }
+    inline void name(Value *to, Given value) {                                                     \
+        *to = value;                                                                               \
+    }
 
 CPU_LOAD(__ldg)
 CPU_LOAD(__ldca)

@@ -19,7 +19,9 @@ long long llabs(long long) noexcept;
 #define CPU_LIBM(name, doubles, floats, ...)                                                       \
     extern "C" double name doubles noexcept;                                                       \
     extern "C" float name##f floats noexcept;                                                      \
-    inline float name floats { return name##f(__VA_ARGS__); }
+    inline float name floats {                                                                     \
+        return name##f(__VA_ARGS__);                                                               \
+    }
 #define CPU_UNARY(name) CPU_LIBM(name, (double), (float x), x)
 #define CPU_BINARY(name) CPU_LIBM(name, (double, double), (float x, float y), x, y)
 

@@ -20,26 +20,62 @@ inline double sine_of_half_turns(double x, int quarter_turns) {
 
 // Newer C libraries declare these too.
 extern "C" {
-inline double rsqrt(double x) noexcept { return 1 / __builtin_sqrtl(x); }
-inline float rsqrtf(float x) noexcept { return 1 / __builtin_sqrt(x); }
-inline double sinpi(double x) noexcept { return gpuelem::sine_of_half_turns(x, 0); }
-inline double cospi(double x) noexcept { return gpuelem::sine_of_half_turns(x, 1); }
-inline float sinpif(float x) noexcept { return gpuelem::sine_of_half_turns(x, 0); }
-inline float cospif(float x) noexcept { return gpuelem::sine_of_half_turns(x, 1); }
+inline double rsqrt(double x) noexcept {
+    return 1 / __builtin_sqrtl(x);
+}
+inline float rsqrtf(float x) noexcept {
+    return 1 / __builtin_sqrt(x);
+}
+inline double sinpi(double x) noexcept {
+    return gpuelem::sine_of_half_turns(x, 0);
+}
+inline double cospi(double x) noexcept {
+    return gpuelem::sine_of_half_turns(x, 1);
+}
+inline float sinpif(float x) noexcept {
+    return gpuelem::sine_of_half_turns(x, 0);
+}
+inline float cospif(float x) noexcept {
+    return gpuelem::sine_of_half_turns(x, 1);
+}
 }
 
-inline float rsqrt(float x) { return rsqrtf(x); }
-inline float sinpi(float x) { return sinpif(x); }
-inline float cospi(float x) { return cospif(x); }
-inline void sincospi(double x, double *sine, double *cosine) { *sine = sinpi(x), *cosine = cospi(x); }
-inline void sincospif(float x, float *sine, float *cosine) { *sine = sinpif(x), *cosine = cospif(x); }
-inline double normcdf(double x) { return __builtin_erfcl(x * -0.707106781186547524400844362L) / 2; }
-inline float normcdff(float x) { return normcdf(x); }
-inline double rcbrt(double x) { return 1 / __builtin_cbrtl(x); }
-inline float rcbrtf(float x) { return rcbrt(x); }
-inline float fdividef(float x, float y) { return x / y; }
-inline float __fdividef(float x, float y) { return x / y; }
-inline float __saturatef(float x) { return x > 0 ? (x < 1 ? x : 1) : 0; }
+inline float rsqrt(float x) {
+    return rsqrtf(x);
+}
+inline float sinpi(float x) {
+    return sinpif(x);
+}
+inline float cospi(float x) {
+    return cospif(x);
+}
+inline void sincospi(double x, double *sine, double *cosine) {
+    *sine = sinpi(x), *cosine = cospi(x);
+}
+inline void sincospif(float x, float *sine, float *cosine) {
+    *sine = sinpif(x), *cosine = cospif(x);
+}
+inline double normcdf(double x) {
+    return __builtin_erfcl(x * -0.707106781186547524400844362L) / 2;
+}
+inline float normcdff(float x) {
+    return normcdf(x);
+}
+inline double rcbrt(double x) {
+    return 1 / __builtin_cbrtl(x);
+}
+inline float rcbrtf(float x) {
+    return rcbrt(x);
+}
+inline float fdividef(float x, float y) {
+    return x / y;
+}
+inline float __fdividef(float x, float y) {
+    return x / y;
+}
+inline float __saturatef(float x) {
+    return x > 0 ? (x < 1 ? x : 1) : 0;
+}
 
 // Macros, because the C library has these names for its own use.
 #define __expf expf
@@ -55,22 +91,44 @@ inline float __saturatef(float x) { return x > 0 ? (x < 1 ? x : 1) : 0; }
 #define __sincosf sincosf
 
 #define CPU_ROUNDED_TO_NEAREST(letter, Real)                                                       \
-    inline Real __##letter##add_rn(Real x, Real y) { return x + y; }                               \
-    inline Real __##letter##sub_rn(Real x, Real y) { return x - y; }                               \
-    inline Real __##letter##mul_rn(Real x, Real y) { return x * y; }                               \
-    inline Real __##letter##div_rn(Real x, Real y) { return x / y; }                               \
-    inline Real __##letter##rcp_rn(Real x) { return 1 / x; }                                       \
-    inline Real __##letter##sqrt_rn(Real x) { return sqrt(x); }
+    inline Real __##letter##add_rn(Real x, Real y) {                                               \
+        return x + y;                                                                              \
+    }                                                                                              \
+    inline Real __##letter##sub_rn(Real x, Real y) {                                               \
+        return x - y;                                                                              \
+    }                                                                                              \
+    inline Real __##letter##mul_rn(Real x, Real y) {                                               \
+        return x * y;                                                                              \
+    }                                                                                              \
+    inline Real __##letter##div_rn(Real x, Real y) {                                               \
+        return x / y;                                                                              \
+    }                                                                                              \
+    inline Real __##letter##rcp_rn(Real x) {                                                       \
+        return 1 / x;                                                                              \
+    }                                                                                              \
+    inline Real __##letter##sqrt_rn(Real x) {                                                      \
+        return sqrt(x);                                                                            \
+    }
 
 CPU_ROUNDED_TO_NEAREST(f, float)
 CPU_ROUNDED_TO_NEAREST(d, double)
-inline float __frsqrt_rn(float x) { return rsqrtf(x); }
-inline float __fmaf_rn(float x, float y, float z) { return __builtin_fmaf(x, y, z); }
-inline double __fma_rn(double x, double y, double z) { return __builtin_fma(x, y, z); }
+inline float __frsqrt_rn(float x) {
+    return rsqrtf(x);
+}
+inline float __fmaf_rn(float x, float y, float z) {
+    return __builtin_fmaf(x, y, z);
+}
+inline double __fma_rn(double x, double y, double z) {
+    return __builtin_fma(x, y, z);
+}
 
 #define CPU_MIN_MAX(Result, Left, Right)                                                           \
-    inline Result min(Left x, Right y) { return (Result)x < (Result)y || y != y ? x : y; }         \
-    inline Result max(Left x, Right y) { return (Result)x > (Result)y || y != y ? x : y; }
+    inline Result min(Left x, Right y) {                                                           \
+        return (Result)x < (Result)y || y != y ? x : y;                                            \
+    }                                                                                              \
+    inline Result max(Left x, Right y) {                                                           \
+        return (Result)x > (Result)y || y != y ? x : y;                                            \
+    }
 #define CPU_MIN_MAX_PAIR(Narrow, Wide)                                                             \
     CPU_MIN_MAX(Narrow, Narrow, Narrow)                                                            \
     CPU_MIN_MAX(Wide, Wide, Wide)                                                                  \

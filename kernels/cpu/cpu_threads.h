@@ -73,11 +73,23 @@ static inline int __syncthreads_count(int vote) {
     });
 }
 
-static inline int __syncthreads_or(int vote) { return __syncthreads_count(vote) != 0; }
-static inline int __syncthreads_and(int vote) { return __syncthreads_count(!vote) == 0; }
-static inline void __syncthreads() { __syncthreads_count(0); }
+static inline int __syncthreads_or(int vote) {
+    return __syncthreads_count(vote) != 0;
+}
+static inline int __syncthreads_and(int vote) {
+    return __syncthreads_count(!vote) == 0;
+}
+static inline void __syncthreads() {
+    __syncthreads_count(0);
+}
 
 inline void __threadfence_block() {}
-inline void __threadfence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
-inline void __threadfence_system() { __threadfence(); }
-[[noreturn]] inline void __trap() { __builtin_trap(); }
+inline void __threadfence() {
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+}
+inline void __threadfence_system() {
+    __threadfence();
+}
+[[noreturn]] inline void __trap() {
+    __builtin_trap();
+}

@@ -5,7 +5,9 @@
 
 namespace gpuelem {
 
-static inline int lane() { return thread_in_block() % warpSize; }
+static inline int lane() {
+    return thread_in_block() % warpSize;
+}
 
 static inline const cpu_warp *meet(unsigned lanes, unsigned long long value) {
     return wait_for_others([=](const cpu_call *call, unsigned thread) {
@@ -42,7 +44,8 @@ static inline Value __shfl_up_sync(unsigned lanes, Value value, unsigned by, int
 }
 
 template <typename Value>
-static inline Value __shfl_down_sync(unsigned lanes, Value value, unsigned by, int width = warpSize) {
+static inline Value __shfl_down_sync(unsigned lanes, Value value, unsigned by,
+                                     int width = warpSize) {
     return gpuelem::shuffle(lanes, value, gpuelem::lane() % width + by % warpSize, width);
 }
 
@@ -60,7 +63,15 @@ static inline unsigned __ballot_sync(unsigned lanes, int vote) {
     return votes & warp->present & lanes;
 }
 
-static inline int __any_sync(unsigned lanes, int vote) { return __ballot_sync(lanes, vote) != 0; }
-static inline int __all_sync(unsigned lanes, int vote) { return __ballot_sync(lanes, !vote) == 0; }
-static inline void __syncwarp(unsigned lanes = ~0u) { gpuelem::meet(lanes, 0); }
-static inline unsigned __activemask() { return gpuelem::meet(0, 0)->present; }
+static inline int __any_sync(unsigned lanes, int vote) {
+    return __ballot_sync(lanes, vote) != 0;
+}
+static inline int __all_sync(unsigned lanes, int vote) {
+    return __ballot_sync(lanes, !vote) == 0;
+}
+static inline void __syncwarp(unsigned lanes = ~0u) {
+    gpuelem::meet(lanes, 0);
+}
+static inline unsigned __activemask() {
+    return gpuelem::meet(0, 0)->present;
+}

@@ -8,7 +8,7 @@ struct modules {
     struct kept_module {
         const struct binary *binary;
         void *module;
-    } *all;
+    } * all;
     size_t count;
 };
 

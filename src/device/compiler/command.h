@@ -10,7 +10,8 @@ struct command {
 };
 
 void command_add_list(struct command *command, const char *const *words);
-#define command_add(command, ...) command_add_list(command, (const char *const[]){__VA_ARGS__, NULL})
+#define command_add(command, ...)                                                                  \
+    command_add_list(command, (const char *const[]){__VA_ARGS__, NULL})
 
 /* Runs it and empties it. Its stdout and stderr are appended to `output`. ERROR_INPUT when it
  * exits with a failure; ERROR_SYSTEM when it cannot start, is killed or has filled the disk. */

@@ -5,7 +5,7 @@
 
 struct token {
     const char *start;
-    size_t length;           /* A word, a literal or one mark of punctuation. */
+    size_t length; /* A word, a literal or one mark of punctuation. */
     bool in_system_header;
     const char *replacement; /* NULL to keep it. */
 };

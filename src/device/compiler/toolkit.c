@@ -33,9 +33,9 @@ char *toolkit_find(const char *relative_path) {
     char *nvrtc = NULL, *found = NULL;
     dl_iterate_phdr(note_nvrtc, &nvrtc);
     const char *roots[] = {
-        getenv("CUDA_HOME"), getenv("CUDA_PATH"),
+        getenv("CUDA_HOME"),       getenv("CUDA_PATH"),
         root_above(nvrtc, &arena), root_above(command_find("nvcc"), &arena),
-        "/usr/local/cuda",   GPUELEM_TOOLKIT_ROOT,
+        "/usr/local/cuda",         GPUELEM_TOOLKIT_ROOT,
     };
     for (size_t k = 0; k < COUNT_OF(roots) && !found; k++) {
         if (!roots[k] || !*roots[k])

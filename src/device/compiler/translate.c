@@ -42,11 +42,11 @@ static void translate_dynamic_shared(struct translation *translation, struct tok
     if (bracket < translation->body_end)
         end->replacement = " = ::gpuelem::DynamicShared();";
     else
-        end->replacement = arena_printf(
-            &translation->arena,
-            " = (decltype(%.*s))1; extern \"C\" void gpuelem_bind_%d() { %.*s = "
-            "::gpuelem::DynamicShared(); }",
-            length, name->start, translation->binder_count++, length, name->start);
+        end->replacement =
+            arena_printf(&translation->arena,
+                         " = (decltype(%.*s))1; extern \"C\" void gpuelem_bind_%d() { %.*s = "
+                         "::gpuelem::DynamicShared(); }",
+                         length, name->start, translation->binder_count++, length, name->start);
 }
 
 /* A host thread runs one block at a time, so its own variables are the block's. */
