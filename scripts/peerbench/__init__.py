@@ -1,0 +1,1 @@
+"""The parts of peers.py, which times gpuelem's cases in other libraries."""
