@@ -3,11 +3,21 @@
 
 #include "ops/case.h"
 
+enum {
+    CONFIG_MAX_BYTES = 8 << 20, /* Of a file. */
+    CONFIG_MAX_CASES = 100000,
+    CONFIG_MAX_EXPANDED_BYTES = 256 << 20,
+    CONFIG_MAX_NAMES = 64, /* In one `params`, `inputs`, `outputs` or `defines`. */
+};
+/* Of a shape, and of the memory that a tensor spans. A case's bytes then fit 57 bits. */
+#define CONFIG_MAX_ELEMENTS (INT64_C(1) << 50)
+
 /* Starts as {0}. */
 struct case_list {
     struct bench_case *cases;
     size_t count, capacity;
-    struct arena arena; /* Owns what the cases point to. */
+    size_t combinations, bytes; /* Counted against the limits. */
+    struct arena arena;         /* Owns what the cases point to. */
 };
 
 /* Each appends to the list. `origin` names the text in messages; its paths are relative to
@@ -17,7 +27,15 @@ bool config_add_text(struct case_list *list, const char *bytes, size_t count, co
 bool config_add_file(struct case_list *list, const char *path, struct error *err);
 bool config_add_suite(struct case_list *list, const char *name, struct error *err);
 
-/* From --op or --expr, --dtype and --size: comma lists, `expr` aside. Any may be NULL. */
+struct suite {
+    const char *name, *description;
+};
+
+/* For listing. False past the last one. */
+bool config_suite_at(size_t position, struct suite *suite, struct arena *arena);
+
+/* From --op or --expr, --dtype and --size: comma lists, `expr` aside. Any may be NULL; the size is
+ * then 16Mi. */
 bool config_add_options(struct case_list *list, const char *ops, const char *expr,
                         const char *dtype_names, const char *sizes, struct error *err);
 

@@ -1,0 +1,88 @@
+/* The lists in a draft, and the walk through their product. */
+#include "config/draft.h"
+
+#include "base/integer.h"
+#include "config/config.h"
+#include "config/size.h"
+#include "config/value.h"
+
+#include <math.h>
+
+static bool add_option(struct setting *setting, const cJSON *option, struct error *err) {
+    size_t count = setting->option_count++;
+    if (count == CONFIG_MAX_CASES)
+        return error_set(err, ERROR_INPUT, "expands past the limit of %d cases", CONFIG_MAX_CASES);
+    if ((count & (count - 1)) == 0)
+        setting->options = xrealloc(setting->options, 2 * count + 1, sizeof(cJSON *));
+    setting->options[count] = option;
+    return true;
+}
+
+static bool add_range(struct setting *setting, const cJSON *object, struct arena *arena,
+                      struct error *err) {
+    struct size_range range;
+    if (!size_read_range(object, &range, err))
+        return false;
+    number previous = 0;
+    for (int step = 0;; step++) {
+        number amount = roundl(range.from.amount * powl(range.factor, step));
+        if (amount > range.to.amount)
+            return true;
+        if (amount == previous)
+            continue;
+        previous = amount;
+        cJSON *option = arena_alloc(arena, 1, sizeof *option);
+        option->type = cJSON_String;
+        option->valuestring = arena_printf(arena, "%.0Lf%s", amount, range.to.in_bytes ? "B" : "");
+        if (!add_option(setting, option, err))
+            return false;
+    }
+}
+
+static bool is_range(const struct setting *setting, const cJSON *item) {
+    return setting->key == KEY_SIZE && cJSON_IsObject(item);
+}
+
+bool setting_read_options(struct setting *setting, struct arena *arena, struct error *err) {
+    const cJSON *list = setting->value;
+    bool is_list = cJSON_IsArray(list) && (setting->key != KEY_SHAPE || cJSON_IsArray(list->child));
+    if (!keys[setting->key].axis || !(is_list || is_range(setting, list)))
+        return true;
+    bool ok = true;
+    for (const cJSON *item = value_first(list); item && ok; item = value_next(list, item))
+        ok = is_range(setting, item) ? add_range(setting, item, arena, err)
+                                     : add_option(setting, item, err);
+    arena_adopt(arena, setting->options);
+    if (ok && !setting->options)
+        return error_set(err, ERROR_INPUT, "the list is empty, so nothing would run; fill it in");
+    setting->value = ok ? setting->options[0] : list;
+    return ok;
+}
+
+uint64_t draft_count_combinations(const struct draft *draft) {
+    uint64_t product = 1;
+    for (size_t k = 0; k < draft->count; k++)
+        product = saturating_mul(product, max_u64(1, draft->settings[k]->option_count));
+    return product;
+}
+
+bool draft_advance(struct draft *draft) {
+    for (int axis = keys[KEY_DEFINE].axis; axis > 0; axis--)
+        for (size_t k = draft->count; k-- > 0;) {
+            struct setting *setting = draft->settings[k];
+            if (!setting->options || keys[setting->key].axis != axis)
+                continue;
+            setting->chosen = (setting->chosen + 1) % setting->option_count;
+            setting->value = setting->options[setting->chosen];
+            if (setting->chosen > 0)
+                return true;
+        }
+    return false;
+}
+
+bool draft_is_repeat(const struct draft *draft) {
+    for (size_t k = 0; k < draft->count; k++)
+        if (draft->settings[k]->chosen > 0 && !draft->settings[k]->is_taken)
+            return true;
+    return false;
+}

@@ -1,0 +1,106 @@
+/* Turns a draft, at one point of its axes, into a case. Each step has a file of its own. */
+#pragma once
+
+#include "config/config.h"
+#include "config/draft.h"
+#include "config/value.h"
+
+/* What the builder knows of a tensor beyond `struct tensor`. */
+struct operand {
+    struct op_operand role;
+    const struct setting *settings[KEY_RANGE + 1]; /* By key; NULL where unset. */
+    int alias;                                     /* The tensor that it names, or -1. */
+    int order[MAX_RANK];
+    struct layout implied; /* Its layout, had the config given none. */
+    bool has_shape;
+    enum dtype file_dtype;
+};
+
+struct scalar_choice {
+    const char *name;
+    const struct op_param *row;    /* NULL for a name of the user's. */
+    const struct setting *setting; /* NULL for a default. */
+    number value;
+    bool is_implied; /* By another param or a tensor, so a config would not give it. */
+};
+
+struct builder {
+    struct draft *draft;
+    const char *folder;  /* Absolute, and ends in a slash. */
+    struct arena *arena; /* For what the case points to. */
+    struct error *err;
+
+    struct bench_case c;
+    size_t bytes; /* Of the larger things in `arena`. */
+
+    struct arena scratch;
+    const char *name, *expr_text;
+    const struct expr *expr;
+    struct text kernel_texts; /* Its expressions, to tell which params they use. */
+    struct scalar_choice *scalars;
+    int scalar_count;
+    struct tensor tensors[MAX_TENSORS];
+    struct operand operands[MAX_TENSORS];
+};
+
+/* Start with the first four members set. Leaves the case in `c`. */
+bool build_case(struct builder *b);
+
+/* The steps, in order. */
+bool build_kernel(struct builder *b);
+bool build_params(struct builder *b);
+bool build_operands(struct builder *b);
+bool build_check_required_params(struct builder *b);
+bool build_read_files(struct builder *b);
+bool build_dtypes(struct builder *b);
+bool build_shapes(struct builder *b);
+bool build_layouts(struct builder *b);
+bool build_data(struct builder *b);
+bool build_check_overlaps(struct builder *b);
+bool build_rng(struct builder *b);
+bool build_check_domain(struct builder *b);
+bool build_measurement(struct builder *b);
+void build_id(struct builder *b);
+void build_json(struct builder *b);
+
+/* These find a setting, or NULL, and mark it as used. */
+struct setting *builder_take(struct builder *b, enum key key);
+struct setting *builder_take_named(struct builder *b, enum key key, const char *name,
+                                   bool of_output);
+struct setting *builder_use(struct setting *setting);
+/* A built-in op's names match in any letter case, and an expression's only exactly. */
+bool builder_same_name(const struct builder *b, const char *written, const char *name);
+
+/* Leaves a setting, which may be NULL, to other cases, with b->err as the reason. Fails where
+ * there are none. */
+bool builder_decline(struct builder *b, struct setting *setting);
+/* Declines the params or tensors that have not been taken, naming the nearest of `names`. */
+bool builder_decline_rest(struct builder *b, enum key key, bool of_output, const char *const *names,
+                          int count);
+
+/* Puts the setting's place before b->err's message; for NULL, the case's. */
+void builder_locate(struct builder *b, const struct setting *setting);
+#define builder_blame(b, setting) (builder_locate(b, setting), error_failed())
+#define builder_refuse(b, setting, ...)                                                            \
+    (error_store((b)->err, ERROR_INPUT, __VA_ARGS__), builder_blame(b, setting))
+
+/* These take a key, and leave the result as it is where the key is unset. */
+bool builder_word(struct builder *b, enum key key, const char *const *words, int count,
+                  int *position);
+bool builder_count(struct builder *b, enum key key, uint64_t least, uint64_t most, uint64_t *count);
+
+/* The first of these keys that the tensor has, or NULL. */
+const struct setting *operand_setting_among(const struct operand *operand, enum key first,
+                                            enum key last);
+/* NULL where the case has no such param. */
+struct scalar_choice *builder_scalar(const struct builder *b, const char *name);
+/* The dtype of a tensor that names none, in a case of this dtype. */
+enum dtype builder_implied_dtype(const struct builder *b, int tensor, enum dtype dtype);
+enum stream builder_default_stream(const struct bench_case *c);
+/* "c", "f", or NULL for any other order. */
+const char *operand_order_word(const struct operand *operand);
+
+bool shapes_equal(const struct shape *a, const struct shape *b);
+/* "3x4"; "scalar" for rank 0. */
+const char *builder_shape_text(struct builder *b, const struct shape *shape);
+const char *builder_join(struct builder *b, const int64_t *numbers, int count, const char *between);

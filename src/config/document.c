@@ -1,0 +1,116 @@
+#include "config/document.h"
+
+#include "config/builder.h"
+
+#include <stdlib.h>
+
+struct document {
+    struct case_list *list;
+    const char *origin, *folder;
+    struct arena arena; /* Owns the settings. */
+    struct draft defaults;
+    struct error *err;
+};
+
+static bool refuse_count(struct document *document, const char *place) {
+    return error_set(document->err, ERROR_INPUT,
+                     "%s%sexpands past the limit of %d cases; shorten an axis or split the run",
+                     place, *place ? ": " : "", CONFIG_MAX_CASES);
+}
+
+static bool add_combination(struct document *document, struct draft *draft, const char *place) {
+    struct case_list *list = document->list;
+    struct builder b = {
+        .draft = draft, .folder = document->folder, .arena = &list->arena, .err = document->err};
+    if (!build_case(&b))
+        return false;
+    list->bytes += b.bytes;
+    if (list->bytes > CONFIG_MAX_EXPANDED_BYTES)
+        return builder_refuse(&b, NULL,
+                              "the expanded cases pass the limit of %d MiB; move long \"values\" "
+                              "to a .npy \"file\", or shorten an axis",
+                              CONFIG_MAX_EXPANDED_BYTES >> 20);
+    if (draft_is_repeat(draft))
+        return true;
+    if (list->count == list->capacity) {
+        list->capacity = 2 * list->capacity + 4;
+        list->cases = xrealloc(list->cases, list->capacity, sizeof *list->cases);
+    }
+    b.c.place = place;
+    list->cases[list->count++] = b.c;
+    return true;
+}
+
+static bool expand(struct document *document, struct draft *draft) {
+    struct case_list *list = document->list;
+    draft_inherit(draft, &document->defaults);
+    uint64_t combinations = draft_count_combinations(draft);
+    if (combinations > CONFIG_MAX_CASES - list->combinations)
+        return refuse_count(document, draft->place);
+    list->combinations += combinations;
+
+    const char *place = arena_printf(&list->arena, "%s%s%s", document->origin,
+                                     *draft->place ? ": " : "", draft->place);
+    do {
+        if (!add_combination(document, draft, place))
+            return false;
+    } while (draft_advance(draft));
+    return draft_check_used(draft, document->err);
+}
+
+static bool add_cases(struct document *document, const cJSON *cases, const char *key) {
+    if (value_length(cases) == 0)
+        return error_set(document->err, ERROR_INPUT, "the list of cases is empty; add one");
+    if (value_length(cases) > CONFIG_MAX_CASES)
+        return refuse_count(document, key);
+    bool ok = true;
+    int position = 0;
+    for (const cJSON *item = value_first(cases); item && ok; item = value_next(cases, item)) {
+        struct draft draft = {.place = arena_printf(&document->arena, "%s[%d]", key, position++),
+                              .arena = &document->arena};
+        ok = draft_read(&draft, item, document->err) && expand(document, &draft);
+        draft_free(&draft);
+    }
+    return ok;
+}
+
+static bool add_top_level(struct document *document, struct draft *top) {
+    const struct setting *defaults = draft_find(top, KEY_DEFAULTS);
+    const struct setting *cases = draft_find(top, KEY_CASES);
+    if (defaults && !draft_read(&document->defaults, defaults->value, document->err))
+        return false;
+    if (!cases)
+        return expand(document, top);
+    for (size_t k = 0; k < top->count; k++)
+        if (top->settings[k]->key > KEY_VERSION)
+            return error_set(document->err, ERROR_INPUT,
+                             "%s: beside \"cases\", this key belongs under \"defaults\"",
+                             top->settings[k]->place);
+    return add_cases(document, cases->value, "cases");
+}
+
+static bool add_root(struct document *document, const cJSON *root) {
+    if (cJSON_IsArray(root))
+        return add_cases(document, root, "cases");
+    struct draft top = {.place = "", .arena = &document->arena};
+    bool ok = draft_read(&top, root, document->err) && add_top_level(document, &top) &&
+              draft_check_used(&document->defaults, document->err);
+    draft_free(&top);
+    return ok;
+}
+
+bool document_add(struct case_list *list, const cJSON *root, const char *origin, const char *folder,
+                  struct error *err) {
+    struct document document = {.list = list, .origin = origin, .err = err};
+    document.defaults =
+        (struct draft){.place = "defaults", .arena = &document.arena, .is_defaults = true};
+    /* A working directory that is gone matters only once a relative path is looked for in it. */
+    const char *given = folder ? folder : ".";
+    const char *absolute = arena_adopt(&document.arena, realpath(given, NULL));
+    document.folder = arena_printf(&document.arena, "%s/", absolute ? absolute : given);
+
+    bool ok = add_root(&document, root);
+    draft_free(&document.defaults);
+    arena_free(&document.arena);
+    return ok || error_wrap(err, "%s", origin);
+}

@@ -1,0 +1,143 @@
+#include "config/draft.h"
+
+#include "config/config.h"
+#include "config/value.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void append(struct draft *draft, struct setting *setting) {
+    if (draft->count == draft->capacity) {
+        draft->capacity = 2 * draft->capacity + 16;
+        draft->settings = xrealloc(draft->settings, draft->capacity, sizeof(struct setting *));
+    }
+    draft->settings[draft->count++] = setting;
+}
+
+/* The setting among the first `count` that leaves no room for this one. */
+static const struct setting *find_clash(const struct draft *draft, size_t count,
+                                        const struct setting *setting) {
+    for (size_t k = 0; k < count; k++) {
+        const struct setting *other = draft->settings[k];
+        if ((other->key == setting->key || keys_are_rivals(other->key, setting->key)) &&
+            other->of_output == setting->of_output &&
+            (!other->name || strcmp(other->name, setting->name) == 0))
+            return other;
+    }
+    return NULL;
+}
+
+static bool identify_key(enum key parent, const char *word, enum key *key, struct error *err) {
+    const char *words[2 * KEY_COUNT];
+    int count = 0;
+    for (*key = 0; *key < KEY_COUNT; ++*key) {
+        const char *spellings[] = {keys[*key].name, keys[*key].plural};
+        for (int k = 0; k < 2 && keys[*key].parent == parent && spellings[k]; k++) {
+            if (value_matches(word, spellings[k]))
+                return true;
+            words[count++] = spellings[k];
+        }
+    }
+    return value_refuse_word(word, "key", words, count, err);
+}
+
+static bool identify(const struct setting *parent, struct setting *member, struct arena *arena,
+                     struct error *err) {
+    const char *word = member->value->string;
+    member->key = keys[parent->key].entry;
+    if (member->key != KEY_CASE)
+        member->name = value_trim(word, arena);
+    else if (!identify_key(parent->key, word, &member->key, err))
+        return false;
+    if (member->key == KEY_OUTPUTS || member->key == KEY_OUT)
+        member->of_output = true;
+    if (member->key == KEY_OUT) {
+        member->key = KEY_TENSOR;
+        member->name = keys[KEY_OUT].name;
+    }
+    return true;
+}
+
+static bool check_fits(const struct draft *draft, const struct setting *setting,
+                       struct error *err) {
+    const struct setting *other = find_clash(draft, draft->count, setting);
+    if (other && other->key == setting->key)
+        return error_set(err, ERROR_INPUT, "repeats %s; keep one", other->place);
+    if (other)
+        return error_set(err, ERROR_INPUT, "\"%s\" and \"%s\" exclude each other; keep one",
+                         keys[other->key].name, keys[setting->key].name);
+    if ((setting->key == KEY_CASES || setting->key == KEY_DEFAULTS) && *draft->place)
+        return error_set(err, ERROR_INPUT, "this key belongs at the top of the file");
+    number version;
+    if (setting->key == KEY_VERSION &&
+        (!json_read_number(setting->value, &version, err) || version != 1))
+        return error_set(err, ERROR_INPUT, "must be 1; a later version needs a newer gpuelem");
+    return true;
+}
+
+static bool read_members(struct draft *draft, const struct setting *parent, struct error *err);
+
+static bool read_member(struct draft *draft, const struct setting *parent, const cJSON *member,
+                        struct error *err) {
+    struct setting *setting = arena_alloc(draft->arena, 1, sizeof *setting);
+    *setting = *parent;
+    setting->value = member;
+    setting->place = arena_printf(draft->arena, "%s%s%.60s", parent->place,
+                                  *parent->place ? "." : "", member->string);
+    if (!identify(parent, setting, draft->arena, err))
+        return error_wrap(err, "%s", setting->place);
+    if (cJSON_IsNull(member))
+        return true;
+    if (!check_fits(draft, setting, err) || !setting_read_options(setting, draft->arena, err))
+        return error_wrap(err, "%s", setting->place);
+    append(draft, setting);
+    return !keys[setting->key].is_object || read_members(draft, setting, err);
+}
+
+static bool read_members(struct draft *draft, const struct setting *parent, struct error *err) {
+    const cJSON *object = parent->value;
+    const char *place = *parent->place ? parent->place : "the top level";
+    if (!cJSON_IsObject(object))
+        return error_set(err, ERROR_INPUT, "%s: expected an object in { }, not %s", place,
+                         json_describe_type(object));
+    if (cJSON_GetArraySize(object) > CONFIG_MAX_NAMES)
+        return error_set(err, ERROR_INPUT, "%s: more keys than the limit of %d", place,
+                         CONFIG_MAX_NAMES);
+    for (const cJSON *member = object->child; member; member = member->next)
+        if (!read_member(draft, parent, member, err))
+            return false;
+    return true;
+}
+
+bool draft_read(struct draft *draft, const cJSON *object, struct error *err) {
+    const struct setting root = {
+        .key = KEY_CASE, .is_default = draft->is_defaults, .place = draft->place, .value = object};
+    return read_members(draft, &root, err);
+}
+
+void draft_inherit(struct draft *draft, const struct draft *defaults) {
+    size_t own_count = draft->count;
+    for (size_t k = 0; k < defaults->count; k++)
+        if (!find_clash(draft, own_count, defaults->settings[k]))
+            append(draft, defaults->settings[k]);
+}
+
+struct setting *draft_find(const struct draft *draft, enum key key) {
+    for (size_t k = 0; k < draft->count; k++)
+        if (draft->settings[k]->key == key)
+            return draft->settings[k];
+    return NULL;
+}
+
+bool draft_check_used(const struct draft *draft, struct error *err) {
+    for (size_t k = 0; k < draft->count; k++) {
+        const struct setting *setting = draft->settings[k];
+        if (setting->is_default == draft->is_defaults && setting->refusal && !setting->was_used)
+            return error_set(err, ERROR_INPUT, "%s: %s", setting->place, setting->refusal);
+    }
+    return true;
+}
+
+void draft_free(struct draft *draft) {
+    free(draft->settings);
+}

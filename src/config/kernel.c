@@ -1,0 +1,132 @@
+/* The user's own kernel. Its expressions stay text until the device is known. */
+#include "config/builder.h"
+
+#include <ctype.h>
+#include <string.h>
+
+enum { MAX_ALIGNMENT = 256 };
+
+static bool read_expression(struct builder *b, const cJSON *item, const char **text) {
+    if (cJSON_IsBool(item))
+        *text = cJSON_IsTrue(item) ? "1" : "0";
+    else if (!value_text(item, b->arena, text, b->err))
+        return false;
+    text_printf(&b->kernel_texts, "%s\n", *text);
+    return true;
+}
+
+static bool read_arguments(struct builder *b, const cJSON *list,
+                           const struct user_argument **arguments, int *count) {
+    struct user_argument *next = arena_alloc(b->arena, value_length(list), sizeof *next);
+    *arguments = next;
+    *count = value_length(list);
+    b->bytes += *count * 4 * sizeof *next; /* With its text and the allocator's share. */
+    for (const cJSON *item = list->child; item; item = item->next, next++)
+        if (!(cJSON_IsArray(item) ? read_arguments(b, item, &next->members, &next->member_count)
+                                  : read_expression(b, item, &next->text)))
+            return false;
+    return true;
+}
+
+static bool read_essentials(struct builder *b, struct user_kernel *kernel) {
+    const struct setting *file = builder_take(b, KEY_KERNEL_FILE);
+    const struct setting *entry = builder_take(b, KEY_ENTRY), *args = builder_take(b, KEY_ARGS);
+    if (!file || !entry || !args)
+        return builder_refuse(b, draft_find(b->draft, KEY_KERNEL), "a kernel needs %s",
+                              !file    ? "a \"file\", such as \"add.cu\""
+                              : !entry ? "an \"entry\": the name of its __global__ function"
+                                       : "\"args\", such as [\"x\", \"y\", \"out\", \"n\"]");
+    if (!value_path(file->value, b->folder, false, b->arena, &kernel->file, b->err))
+        return builder_blame(b, file);
+    if (!value_text(entry->value, b->arena, &kernel->entry, b->err))
+        return builder_blame(b, entry);
+    if (!cJSON_IsArray(args->value))
+        return builder_refuse(b, args, "expected a list, with an arg for each parameter");
+    return read_arguments(b, args->value, &kernel->arguments, &kernel->argument_count) ||
+           builder_blame(b, args);
+}
+
+static bool read_expressions(struct builder *b, enum key key, int most, const char **texts) {
+    const struct setting *setting = builder_take(b, key);
+    if (!setting)
+        return true;
+    const cJSON *list = setting->value;
+    if (value_length(list) < 1 || value_length(list) > most)
+        return builder_refuse(b, setting, "expected one expression%s",
+                              most > 1 ? ", or a list of up to 3 dimensions" : "");
+    for (const cJSON *item = value_first(list); item; item = value_next(list, item))
+        if (!read_expression(b, item, texts++))
+            return builder_blame(b, setting);
+    return true;
+}
+
+static bool is_identifier(const char *name) {
+    const char *at = name;
+    while (isalpha((unsigned char)*at) || *at == '_' || (at > name && isdigit((unsigned char)*at)))
+        at++;
+    return at > name && !*at;
+}
+
+static bool read_define(struct builder *b, const struct setting *setting,
+                        struct user_define *define) {
+    const char *text = cJSON_GetStringValue(setting->value);
+    if (!is_identifier(setting->name))
+        return builder_refuse(b, setting, "a macro's name has only letters, digits and _");
+    *define = (struct user_define){arena_strdup(b->arena, setting->name), ""};
+    return (text && !*text) || read_expression(b, setting->value, &define->value) ||
+           builder_blame(b, setting);
+}
+
+static bool read_defines(struct builder *b, struct user_kernel *kernel) {
+    struct user_define *defines = arena_alloc(b->arena, b->draft->count, sizeof *defines);
+    kernel->defines = defines;
+    b->bytes += b->draft->count * sizeof *defines;
+    for (size_t k = 0; k < b->draft->count; k++) {
+        struct setting *setting = b->draft->settings[k];
+        if (setting->key == KEY_DEFINE &&
+            !read_define(b, builder_use(setting), &defines[kernel->define_count++]))
+            return false;
+    }
+    return true;
+}
+
+static bool read_words(struct builder *b, enum key key, const char *const **words) {
+    const struct setting *setting = builder_take(b, key);
+    const cJSON *list = setting ? setting->value : NULL;
+    const char **next = arena_alloc(b->arena, value_length(list) + 1, sizeof *next);
+    *words = next;
+    b->bytes += value_length(list) * 8 * sizeof *next;
+    for (const cJSON *item = value_first(list); item; item = value_next(list, item), next++)
+        if (!(key == KEY_INCLUDE ? value_path(item, b->folder, true, b->arena, next, b->err)
+                                 : value_text(item, b->arena, next, b->err)))
+            return builder_blame(b, setting);
+    return true;
+}
+
+static bool read_requirements(struct builder *b, struct user_kernel *kernel) {
+    const struct setting *finite = builder_take(b, KEY_FINITE);
+    const uint64_t most = CONFIG_MAX_ELEMENTS;
+    if (finite && !value_flag(finite->value, &kernel->requirements.finite, b->err))
+        return builder_blame(b, finite);
+    if (!builder_count(b, KEY_ALIGN, 1, MAX_ALIGNMENT, &kernel->requirements.align) ||
+        !builder_count(b, KEY_MULTIPLE_OF, 1, most, &kernel->requirements.multiple_of) ||
+        !builder_count(b, KEY_MIN_SIZE, 0, most, &kernel->requirements.min_size))
+        return false;
+    uint64_t align = kernel->requirements.align, least = kernel->requirements.min_size;
+    if (align & (align - 1))
+        return builder_refuse(b, draft_find(b->draft, KEY_ALIGN),
+                              "must be a power of two, in bytes");
+    return builder_count(b, KEY_MAX_SIZE, least ? least : 1, most, &kernel->requirements.max_size);
+}
+
+bool build_kernel(struct builder *b) {
+    struct user_kernel *kernel = arena_alloc(b->arena, 1, sizeof *kernel);
+    b->c.kernel = kernel;
+    return read_essentials(b, kernel) &&
+           read_expressions(b, KEY_KERNEL_BLOCK, COUNT_OF(kernel->block), kernel->block) &&
+           read_expressions(b, KEY_KERNEL_GRID, COUNT_OF(kernel->grid), kernel->grid) &&
+           read_expressions(b, KEY_SHARED_BYTES, 1, &kernel->shared_bytes) &&
+           read_expressions(b, KEY_OFFSET_INCREMENT, 1, &kernel->offset_increment) &&
+           read_defines(b, kernel) && read_words(b, KEY_INCLUDE, &kernel->include) &&
+           read_words(b, KEY_OPTIONS, &kernel->options) && read_requirements(b, kernel);
+}

@@ -1,0 +1,199 @@
+/* A case as JSON that stands alone, and reads back as the same case with the same id. */
+#include "config/builder.h"
+
+#include <math.h>
+
+static cJSON *section(cJSON *parent, const char *name) {
+    cJSON *found = cJSON_GetObjectItemCaseSensitive(parent, name);
+    return found ? found : cJSON_AddObjectToObject(parent, name);
+}
+
+/* The object that holds a key, made if need be. A tensor is the root of its own keys. */
+static cJSON *holder(cJSON *root, enum key key) {
+    enum key parent = keys[key].parent;
+    if (parent == KEY_CASE || parent == KEY_TENSOR)
+        return root;
+    return section(holder(root, parent), keys[parent].name);
+}
+
+static void put(cJSON *root, enum key key, cJSON *value) {
+    cJSON_AddItemToObject(holder(root, key), keys[key].name, value);
+}
+
+static void put_text(cJSON *root, enum key key, const char *text) {
+    if (text)
+        put(root, key, cJSON_CreateString(text));
+}
+
+static void put_unless_zero(cJSON *root, enum key key, uint64_t value) {
+    if (value)
+        put(root, key, json_number(value));
+}
+
+static void put_unless_nan(cJSON *root, enum key key, double value) {
+    if (!isnan(value))
+        put(root, key, json_number(value));
+}
+
+/* Expressions stay as written, so that they follow a change of shape. */
+static void put_as_written(cJSON *root, const struct setting *setting) {
+    if (setting)
+        put(root, setting->key, cJSON_Duplicate(setting->value, true));
+}
+
+/* A list of one keeps an axis's key in the id. */
+static cJSON *axis_value(const char *text, bool is_axis) {
+    return is_axis ? cJSON_CreateStringArray(&text, 1) : cJSON_CreateString(text);
+}
+
+static cJSON *shape_json(const struct shape *shape) {
+    cJSON *list = cJSON_CreateArray();
+    for (int d = 0; d < shape->rank; d++)
+        cJSON_AddItemToArray(list, json_number(shape->extents[d]));
+    return list;
+}
+
+static cJSON *numbers_json(const number *numbers, uint64_t count) {
+    cJSON *list = cJSON_CreateArray();
+    for (uint64_t k = 0; k < count; k++)
+        cJSON_AddItemToArray(list, json_number(numbers[k]));
+    return list;
+}
+
+static void put_data(cJSON *json, const struct tensor *tensor, const struct operand *operand) {
+    const struct data_source *data = &tensor->data;
+    put_text(json, KEY_FILE, data->path);
+    if (operand->settings[KEY_VALUES])
+        put(json, KEY_VALUES, numbers_json(data->values, shape_count(&tensor->layout.shape)));
+    if (operand->settings[KEY_FILL])
+        put(json, KEY_FILL, json_number(data->fill));
+    if (operand->settings[KEY_RANGE])
+        put(json, KEY_RANGE, numbers_json((number[]){data->low, data->high}, 2));
+}
+
+static cJSON *tensor_json(const struct builder *b, int t) {
+    const struct tensor *tensor = &b->tensors[t];
+    const struct operand *operand = &b->operands[t];
+    const struct shape *shape = &tensor->layout.shape;
+    cJSON *json = cJSON_CreateObject();
+    if (tensor->dtype != builder_implied_dtype(b, t, b->c.dtype))
+        put_text(json, KEY_TENSOR_DTYPE, dtypes[tensor->dtype].name);
+    bool reshapes_file = tensor->data.path && operand->settings[KEY_TENSOR_SHAPE];
+    if (!tensor->packed_bits && (reshapes_file || !shapes_equal(shape, &b->c.shape)))
+        put(json, KEY_TENSOR_SHAPE, shape_json(shape));
+    if (operand->alias >= 0)
+        put_text(json, KEY_ALIAS, b->tensors[operand->alias].name);
+    if (operand->settings[KEY_ORDER]) {
+        const char *word = operand_order_word(operand);
+        put(json, KEY_ORDER,
+            word ? cJSON_CreateString(word) : cJSON_CreateIntArray(operand->order, shape->rank));
+    }
+    put_as_written(json, operand->settings[KEY_STRIDES]);
+    put_as_written(json, operand->settings[KEY_OFFSET]);
+    put_data(json, tensor, operand);
+    return json;
+}
+
+static void put_tensor(cJSON *root, const struct builder *b, int t) {
+    const struct tensor *tensor = &b->tensors[t];
+    cJSON *json = tensor_json(b, t);
+    bool is_out = !tensor->is_input && builder_same_name(b, tensor->name, keys[KEY_OUT].name);
+    bool exists_by_mention =
+        b->operands[t].role.is_optional || (b->expr_text && !tensor->is_input && !is_out);
+    if (!json->child && !exists_by_mention)
+        cJSON_Delete(json);
+    else if (is_out)
+        put(root, KEY_OUT, json);
+    else
+        cJSON_AddItemToObject(section(root, keys[tensor->is_input ? KEY_INPUTS : KEY_OUTPUTS].name),
+                              tensor->name, json);
+}
+
+static void put_scalar(cJSON *root, const struct scalar_choice *choice) {
+    const char *const *words = choice->row ? choice->row->domain->words : NULL;
+    cJSON_AddItemToObject(holder(root, KEY_PARAM), choice->name,
+                          words && words[0] ? cJSON_CreateString(words[(int)choice->value])
+                                            : json_number(choice->value));
+}
+
+static void put_rng(cJSON *root, const struct bench_case *c) {
+    if (case_is_random(c))
+        put_text(root, KEY_STREAM, stream_names[c->rng.stream]);
+    if (case_is_random(c) || c->rng.seed || c->rng.offset) {
+        put(root, KEY_RNG_SEED, json_number(c->rng.seed));
+        put(root, KEY_RNG_OFFSET, json_number(c->rng.offset));
+    }
+    put_unless_zero(root, KEY_THREADS, c->rng.threads);
+}
+
+static void put_measurement(cJSON *root, const struct bench_case *c) {
+    put_text(root, KEY_TIMING, timing_mode_names[c->timing]);
+    put_unless_zero(root, KEY_BLOCK, c->launch.block);
+    put_unless_zero(root, KEY_GRID, c->launch.grid);
+    put_unless_zero(root, KEY_VECTOR, c->launch.vector);
+    put_unless_zero(root, KEY_UNROLL, c->launch.unroll);
+    if (c->tolerance.kind == TOLERANCE_ULP)
+        put(root, KEY_ULP, json_number(c->tolerance.ulp));
+    if (c->tolerance.kind == TOLERANCE_RELATIVE) {
+        put(root, KEY_RTOL, json_number(c->tolerance.rtol));
+        put(root, KEY_ATOL, json_number(c->tolerance.atol));
+    }
+    put_unless_nan(root, KEY_THRESHOLD, c->threshold_percent);
+    put_unless_nan(root, KEY_MIN_GB_PER_S, c->min_gb_per_s);
+    put_unless_nan(root, KEY_MIN_PERCENT_OF_PEAK, c->min_percent_of_peak);
+}
+
+static void put_words(cJSON *root, enum key key, const char *const *words) {
+    int count = 0;
+    while (words[count])
+        count++;
+    if (count > 0)
+        put(root, key, cJSON_CreateStringArray(words, count));
+}
+
+static void put_kernel(cJSON *root, const struct draft *draft, const struct user_kernel *kernel) {
+    put_text(root, KEY_KERNEL_FILE, kernel->file);
+    put_text(root, KEY_ENTRY, kernel->entry);
+    for (enum key key = KEY_ARGS; key <= KEY_OFFSET_INCREMENT; key++)
+        put_as_written(root, draft_find(draft, key));
+    const struct user_define *define = kernel->defines;
+    for (size_t k = 0; k < draft->count; k++)
+        if (draft->settings[k]->key == KEY_DEFINE) {
+            cJSON_AddItemToObject(holder(root, KEY_DEFINE), define->name,
+                                  axis_value(define->value, draft->settings[k]->options != NULL));
+            define++;
+        }
+    put_words(root, KEY_INCLUDE, kernel->include);
+    put_words(root, KEY_OPTIONS, kernel->options);
+    put_unless_zero(root, KEY_ALIGN, kernel->requirements.align);
+    put_unless_zero(root, KEY_MULTIPLE_OF, kernel->requirements.multiple_of);
+    put_unless_zero(root, KEY_MIN_SIZE, kernel->requirements.min_size);
+    put_unless_zero(root, KEY_MAX_SIZE, kernel->requirements.max_size);
+    if (kernel->requirements.finite)
+        put(root, KEY_FINITE, cJSON_CreateTrue());
+}
+
+void build_json(struct builder *b) {
+    const struct bench_case *c = &b->c;
+    const struct setting *op = draft_find(b->draft, KEY_OP);
+    cJSON *root = cJSON_CreateObject();
+    put_text(root, KEY_NAME, b->name);
+    put_text(root, KEY_EXPR, b->expr_text);
+    if (op)
+        put(root, KEY_OP, axis_value(c->op->name, op->options && b->name));
+    put_text(root, KEY_DTYPE, dtypes[c->dtype].name);
+    put(root, KEY_SHAPE, shape_json(&c->shape));
+    put_text(root, KEY_IMPL, impl_names[c->impl]);
+    for (int k = 0; k < b->scalar_count; k++)
+        if (!b->scalars[k].is_implied)
+            put_scalar(root, &b->scalars[k]);
+    for (int t = 0; t < c->tensor_count; t++)
+        put_tensor(root, b, t);
+    put(root, KEY_SEED, json_number(c->seed));
+    put_rng(root, c);
+    put_measurement(root, c);
+    if (c->kernel)
+        put_kernel(root, b->draft, c->kernel);
+    b->c.json = arena_adopt(b->arena, json_print(root));
+    cJSON_Delete(root);
+}
