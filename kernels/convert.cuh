@@ -1,0 +1,168 @@
+// Conversions between any two element types, each with one rounding to nearest even.
+#pragma once
+
+#include "types.cuh"
+
+// A narrow float's fields. fp8 saturates, so its `limit` is the largest finite code.
+template <class T>
+struct Format {
+    static constexpr int fraction = same<T, f16> ? 10 : same<T, bf16> ? 7 : same<T, f8e4m3> ? 3 : 2;
+    static constexpr int sign = 8 * sizeof(T) - 1;
+    static constexpr int bias = (1 << (sign - fraction - 1)) - 1;
+    static constexpr u32 nan = (1u << sign) - 1;
+    static constexpr u32 infinity = nan >> fraction << fraction; // Finite in f8e4m3.
+    static constexpr u32 limit = same<T, f8e4m3> ? nan - 1 : infinity - is_fp8<T>;
+};
+
+template <class T>
+INLINE f32 widen_by_hand(T value) {
+    using F = Format<T>;
+    u32 code = value.bits & F::nan, aligned = code << (23 - F::fraction);
+    bool special = code >= (same<T, f8e4m3> ? F::nan : F::infinity);
+    f32 scaled = bits_as<f32>(aligned) * bits_as<f32>(u32(254 - F::bias) << 23);
+    u32 magnitude = special ? aligned | 0x7F800000 : bits_as<u32>(scaled);
+    return bits_as<f32>(magnitude | u32(value.bits) >> F::sign << 31);
+}
+
+template <class T>
+INLINE T narrow_by_hand(f32 value) {
+    using F = Format<T>;
+    constexpr int dropped = 23 - F::fraction;
+    constexpr u32 rebias = u32(127 - F::bias) << 23, least_normal = rebias + (1 << 23);
+    u32 bits = bits_as<u32>(value), magnitude = bits & 0x7FFFFFFF;
+
+    u32 code = (magnitude - rebias + (1 << (dropped - 1)) - 1 + (bits >> dropped & 1)) >> dropped;
+    if (!same<T, bf16> && magnitude < least_normal) {
+        // Adding a number whose last place is the least subnormal lets the hardware round.
+        constexpr u32 anchor = least_normal + (dropped << 23);
+        code = bits_as<u32>(bits_as<f32>(magnitude) + bits_as<f32>(anchor)) - anchor;
+    }
+    code = magnitude > 0x7F800000 ? F::nan : lesser(code, u32(F::limit));
+    return {Unsigned<sizeof(T)>(code | bits >> 31 << F::sign)};
+}
+
+template <class T>
+INLINE Pack<f32, 2> widen_pair(Pack<T, 2> pair) {
+    if constexpr (same<T, bf16>) {
+        u32 both = bits_as<u32>(pair);
+        return {{bits_as<f32>(both << 16), bits_as<f32>(both & 0xFFFF0000)}};
+    }
+#if __CUDA_ARCH__ >= 890
+    if constexpr (is_fp8<T>) {
+        u32 halves;
+        if constexpr (same<T, f8e4m3>)
+            asm("cvt.rn.f16x2.e4m3x2 %0, %1;" : "=r"(halves) : "h"(bits_as<u16>(pair)));
+        else
+            asm("cvt.rn.f16x2.e5m2x2 %0, %1;" : "=r"(halves) : "h"(bits_as<u16>(pair)));
+        return widen_pair(bits_as<Pack<f16, 2>>(halves));
+    }
+#endif
+#ifdef __CUDA_ARCH__
+    if constexpr (same<T, f16>) {
+        Pack<f32, 2> wide;
+        FOR_EACH (k, 2)
+            asm("cvt.f32.f16 %0, %1;" : "=f"(wide[k]) : "h"(pair[k].bits));
+        return wide;
+    }
+#endif
+    return {{widen_by_hand(pair[0]), widen_by_hand(pair[1])}};
+}
+
+template <class T>
+INLINE Pack<T, 2> narrow_pair(f32 low, f32 high) {
+    [[maybe_unused]] Unsigned<2 * sizeof(T)> both;
+#if __CUDA_ARCH__ >= 890
+    if constexpr (same<T, f8e4m3>)
+        asm("cvt.rn.satfinite.e4m3x2.f32 %0, %1, %2;" : "=h"(both) : "f"(high), "f"(low));
+    if constexpr (same<T, f8e5m2>)
+        asm("cvt.rn.satfinite.e5m2x2.f32 %0, %1, %2;" : "=h"(both) : "f"(high), "f"(low));
+    if constexpr (is_fp8<T>)
+        return bits_as<Pack<T, 2>>(both);
+#endif
+#if __CUDA_ARCH__ >= 800
+    if constexpr (same<T, f16>)
+        asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(both) : "f"(high), "f"(low));
+    if constexpr (same<T, bf16>)
+        asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(both) : "f"(high), "f"(low));
+    if constexpr (!is_fp8<T>)
+        return bits_as<Pack<T, 2>>(both);
+#elif defined __CUDA_ARCH__
+    if constexpr (same<T, f16>) {
+        Pack<f16, 2> pair;
+        FOR_EACH (k, 2)
+            asm("cvt.rn.f16.f32 %0, %1;" : "=h"(pair[k].bits) : "f"(k ? high : low));
+        return pair;
+    }
+#endif
+    return {{narrow_by_hand<T>(low), narrow_by_hand<T>(high)}};
+}
+
+// An f32 that rounds to any narrow float as `value` itself would: whatever is lost on the way
+// leaves the last bit set, so that it cannot pass for a tie.
+template <class From>
+INLINE f32 sticky_f32(From value) {
+    if constexpr (is_narrow<From>) {
+        return widen_pair(splat<2>(value))[0];
+    } else if constexpr (same<From, f32> || sizeof(From) <= 2) {
+        return f32(value);
+    } else if constexpr (same<From, i64>) {
+        return value < 0 ? -sticky_f32(0 - u64(value)) : sticky_f32(u64(value));
+    } else if constexpr (same<From, u64>) {
+        return sticky_f32(
+            f64(value >> 53 ? (value | ((value & 0x7FF) + 0x7FF)) & ~0x7FFull : value));
+    } else {
+        f64 exact = f64(value);
+        f32 near = f32(exact);
+        if (near == exact || exact != exact)
+            return near;
+        return bits_as<f32>((bits_as<u32>(near) - (fabs(f64(near)) > fabs(exact))) | 1);
+    }
+}
+
+template <class To, class Real>
+INLINE To saturate(Real value) {
+    constexpr u64 highest = ~0ull >> (64 - 8 * sizeof(To) + is_signed<To>);
+    constexpr To lowest = To(is_signed<To> ? ~highest : 0);
+    if (value != value)
+        return 0;
+    return value <= Real(lowest) ? lowest : value >= Real(highest) ? To(highest) : To(value);
+}
+
+template <class To, class From>
+INLINE To convert(From value) {
+    if constexpr (same<To, From>)
+        return value;
+    else if constexpr (is_narrow<To>)
+        return narrow_pair<To>(sticky_f32(value), 0)[0];
+    else if constexpr (is_narrow<From>)
+        return convert<To>(sticky_f32(value));
+    else if constexpr (same<To, b8>)
+        return b8(value != 0);
+    else if constexpr (same<From, b8>)
+        return value ? To(1) : To(0);
+    else if constexpr (is_real<From> && !is_real<To>)
+        return saturate<To>(value);
+    else
+        return To(value);
+}
+
+// Narrow floats go two at a time, as the hardware converts them.
+template <class To, class From, int N>
+INLINE Pack<To, N> convert(const Pack<From, N> &from) {
+    Pack<To, N> to;
+    if constexpr (same<To, From> || N == 1 || !(is_narrow<To> || is_narrow<From>)) {
+        FOR_EACH (k, N)
+            to[k] = convert<To>(from[k]);
+    } else if constexpr (is_narrow<From>) {
+        Pack<Pack<f32, 2>, N / 2> wide;
+        FOR_EACH (k, N / 2)
+            wide[k] = widen_pair(Pack<From, 2>{{from[2 * k], from[2 * k + 1]}});
+        to = convert<To>(bits_as<Pack<f32, N>>(wide));
+    } else {
+        Pack<Pack<To, 2>, N / 2> pairs;
+        FOR_EACH (k, N / 2)
+            pairs[k] = narrow_pair<To>(sticky_f32(from[2 * k]), sticky_f32(from[2 * k + 1]));
+        to = bits_as<Pack<To, N>>(pairs);
+    }
+    return to;
+}

@@ -1,0 +1,126 @@
+// The primitives of the expression language, with every integer edge defined.
+#pragma once
+
+#include "convert.cuh"
+
+namespace fn {
+
+// Unsigned arithmetic wraps, where signed overflow would be undefined.
+template <class T>
+using Wrapping = Either<is_real<T>, T, Either<sizeof(T) == 8, u64, u32>>;
+
+template <class T>
+INLINE T negate(T a) {
+    return T(-Wrapping<T>(a));
+}
+
+template <class T>
+INLINE T add(T a, T b) {
+    return T(Wrapping<T>(a) + Wrapping<T>(b));
+}
+
+template <class T>
+INLINE T subtract(T a, T b) {
+    return T(Wrapping<T>(a) - Wrapping<T>(b));
+}
+
+template <class T>
+INLINE T multiply(T a, T b) {
+    return T(Wrapping<T>(a) * Wrapping<T>(b));
+}
+
+// The check reports a zero divisor; here it only must not trap.
+template <class T>
+INLINE bool would_trap(T divisor) {
+    return divisor == 0 || (is_signed<T> && divisor == T(-1));
+}
+
+template <class T>
+INLINE T divide(T a, T b) {
+    if constexpr (is_real<T>) {
+        return a / b;
+    } else {
+        T quotient = T(a / (would_trap(b) ? T(1) : b));
+        return would_trap(b) ? negate(quotient) : quotient;
+    }
+}
+
+template <class T>
+INLINE T remainder(T a, T b) {
+    if constexpr (same<T, f32>)
+        return fmodf(a, b);
+    else if constexpr (same<T, f64>)
+        return fmod(a, b);
+    else
+        return T(a % (would_trap(b) ? T(1) : b));
+}
+
+template <class T>
+INLINE T invert(T a) {
+    return same<T, b8> ? T(!a) : T(~a);
+}
+
+template <class T>
+INLINE T shift_left(T a, T count) {
+    return u64(count) < 8 * sizeof(T) ? T(Wrapping<T>(a) << count) : T(0);
+}
+
+template <class T>
+INLINE T shift_right(T a, T count) {
+    return u64(count) < 8 * sizeof(T) ? T(a >> count) : T(is_signed<T> && i64(a) < 0 ? -1 : 0);
+}
+
+template <class T>
+INLINE T abs(T a) {
+    if constexpr (same<T, f32>)
+        return fabsf(a);
+    else if constexpr (same<T, f64>)
+        return fabs(a);
+    else
+        return is_signed<T> && i64(a) < 0 ? negate(a) : a;
+}
+
+// Unlike fmin and fmax, these pass a NaN on.
+template <class T>
+INLINE T min(T a, T b) {
+    return a < b || a != a ? a : b;
+}
+
+template <class T>
+INLINE T max(T a, T b) {
+    return a > b || a != a ? a : b;
+}
+
+#define FROM_MATH_LIBRARY(name, single, twice)                                                     \
+    template <class T, class... Rest>                                                              \
+    INLINE T name(T a, Rest... rest) {                                                             \
+        if constexpr (same<T, f32>)                                                                \
+            return ::single(a, rest...);                                                           \
+        else                                                                                       \
+            return ::twice(a, rest...);                                                            \
+    }
+
+FROM_MATH_LIBRARY(fma, fmaf, fma)
+FROM_MATH_LIBRARY(fmin, fminf, fmin)
+FROM_MATH_LIBRARY(fmax, fmaxf, fmax)
+FROM_MATH_LIBRARY(floor, floorf, floor)
+FROM_MATH_LIBRARY(ceil, ceilf, ceil)
+FROM_MATH_LIBRARY(round, rintf, rint)
+FROM_MATH_LIBRARY(sqrt, sqrtf, sqrt)
+FROM_MATH_LIBRARY(rsqrt, rsqrtf, rsqrt)
+FROM_MATH_LIBRARY(exp, expf, exp)
+FROM_MATH_LIBRARY(exp2, exp2f, exp2)
+FROM_MATH_LIBRARY(expm1, expm1f, expm1)
+FROM_MATH_LIBRARY(log, logf, log)
+FROM_MATH_LIBRARY(log2, log2f, log2)
+FROM_MATH_LIBRARY(log1p, log1pf, log1p)
+FROM_MATH_LIBRARY(pow, powf, pow)
+FROM_MATH_LIBRARY(sin, sinf, sin)
+FROM_MATH_LIBRARY(cos, cosf, cos)
+FROM_MATH_LIBRARY(tan, tanf, tan)
+FROM_MATH_LIBRARY(sinpi, sinpif, sinpi)
+FROM_MATH_LIBRARY(cospi, cospif, cospi)
+FROM_MATH_LIBRARY(tanh, tanhf, tanh)
+FROM_MATH_LIBRARY(erf, erff, erf)
+
+} // namespace fn

@@ -1,0 +1,42 @@
+// The GPU's fast units. The CPU has none, so there the ordinary functions stand in.
+#pragma once
+
+#include "functions.cuh"
+
+namespace approximate {
+
+#ifdef __CUDA_ARCH__
+#define FAST_UNIT(name, instruction)                                                               \
+    INLINE f32 name(f32 x) {                                                                       \
+        asm(instruction ".approx.ftz.f32 %0, %0;" : "+f"(x));                                      \
+        return x;                                                                                  \
+    }
+#define INTRINSIC(name, intrinsic)                                                                 \
+    INLINE f32 name(f32 x) {                                                                       \
+        return intrinsic(x);                                                                       \
+    }
+#else
+#define FAST_UNIT(name, instruction) using fn::name;
+#define INTRINSIC(name, intrinsic) using fn::name;
+#endif
+
+FAST_UNIT(log2, "lg2")
+FAST_UNIT(sqrt, "sqrt")
+INTRINSIC(sin, __sinf)
+INTRINSIC(cos, __cosf)
+INTRINSIC(tan, __tanf)
+INTRINSIC(log, __logf)
+INTRINSIC(exp, __expf)
+
+// -ln(u) for u in (0, 1). Near 1 the unit's error is absolute, so a series takes over there.
+INLINE f32 negative_log(f32 u) {
+    f32 t = 1 - u;
+    f32 series = t * fmaf(t, fmaf(t, 1.0f / 3, 0.5f), 1), unit = -0.69314718f * log2(u);
+    return t < 0x1p-6f ? series : unit;
+}
+
+INLINE f64 negative_log(f64 u) {
+    return -fn::log(u);
+}
+
+} // namespace approximate

@@ -1,0 +1,111 @@
+// The random ops of the native stream and of `classic`: from draws to elements of type D.
+#pragma once
+
+#include "approximate.cuh"
+#include "philox.cuh"
+
+namespace sample {
+
+// Attempts that a rejection sampler has before it would run into the next call's words.
+constexpr u32 SLOTS = 256;
+
+template <class Real, int N, class Draws>
+INLINE Pack<Real, N> open(Draws &draws) {
+    auto words = draws.template bits<Unsigned<sizeof(Real)>>(0);
+    Pack<Real, N> v;
+    FOR_EACH (k, N)
+        v[k] = open_fraction(words[k]);
+    return v;
+}
+
+// `bottom` and `top` are the extreme values of D in the range. Most lows are their own bottom.
+template <bool RaiseLow, class D, int N, class Draws, class A>
+INLINE void uniform(Pack<D, N> &out, Draws &draws, A low, A width, A bottom, A top) {
+    Pack<A, N> y = draws.template unit<D>(0);
+    FOR_EACH (k, N) {
+        y[k] = fn::fmin(fn::fma(y[k], width, low), top);
+        if (RaiseLow)
+            y[k] = fn::fmax(y[k], bottom);
+    }
+    out = convert<D>(y);
+}
+
+template <bool Exponentiate, class D, int N, class Draws, class A>
+INLINE void normal(Pack<D, N> &out, Draws &draws, Pack<A, N> mean, Pack<A, N> deviation) {
+    Pack<A, N> y = draws.template gauss<D>(0);
+    FOR_EACH (k, N) {
+        y[k] = fn::fma(y[k], deviation[k], mean[k]);
+        if (Exponentiate)
+            y[k] = fn::exp(y[k]);
+    }
+    out = convert<D>(y);
+}
+
+template <class D, int N, class Draws, class A>
+INLINE void exponential(Pack<D, N> &out, Draws &draws, A mean) {
+    Pack<A, N> y = open<A, N>(draws);
+    FOR_EACH (k, N)
+        y[k] = approximate::negative_log(y[k]) * mean;
+    out = convert<D>(y);
+}
+
+template <class D, int N, class Draws, class A>
+INLINE void cauchy(Pack<D, N> &out, Draws &draws, A median, A sigma) {
+    Pack<A, N> y = open<A, N>(draws);
+    FOR_EACH (k, N)
+        y[k] = fn::fma(-fn::cospi(y[k]) / fn::sinpi(y[k]), sigma, median);
+    out = convert<D>(y);
+}
+
+template <class D, int N, class Draws, class A>
+INLINE void geometric(Pack<D, N> &out, Draws &draws, A log_of_failure) {
+    Pack<A, N> y = open<A, N>(draws);
+    FOR_EACH (k, N)
+        y[k] = fn::fmax(A(1), fn::ceil(fn::log(y[k]) / log_of_failure));
+    out = convert<D>(y);
+}
+
+template <class T, int N>
+INLINE Pack<u64, N> thresholds(const Pack<T, N> &probabilities) {
+    Pack<u64, N> scaled;
+    FOR_EACH (k, N) {
+        f64 p = convert<f64>(probabilities[k]);
+        scaled[k] = p > 0 ? u64(rint(fmin(p, 1.0) * 0x1p32)) : 0;
+    }
+    return scaled;
+}
+
+template <class D, int N, class Draws>
+INLINE void random_bits(Pack<D, N> &out, Draws &draws) {
+    out = bits_as<Pack<D, N>>(draws.template bits<Unsigned<sizeof(D)>>(0));
+}
+
+INLINE u64 high_product(u32 word, u64 range) {
+    return word * range >> 32;
+}
+
+INLINE u64 high_product(u64 word, u64 range) {
+    return range ? __umul64hi(word, range) : word;
+}
+
+// Lemire's method: the high half of word * range, drawn again while the low half is among the
+// first 2^W mod range. Low is i64 or u64, as D needs.
+template <class Word, class D, int N, class Draws, class Low>
+INLINE void randint(Pack<D, N> &out, Draws &draws, Low low, u64 range, Word rejected) {
+    Pack<Word, N> words = draws.template bits<Word>(0);
+    for (u32 slot = 1; slot < SLOTS; slot++) {
+        bool any = false;
+        FOR_EACH (k, N)
+            any |= Word(words[k] * Word(range)) < rejected;
+        if (!any)
+            break;
+        Pack<Word, N> next = draws.template bits<Word>(slot);
+        FOR_EACH (k, N)
+            if (Word(words[k] * Word(range)) < rejected)
+                words[k] = next[k];
+    }
+    FOR_EACH (k, N)
+        out[k] = convert<D>(Low(u64(low) + high_product(words[k], range)));
+}
+
+} // namespace sample

@@ -1,0 +1,34 @@
+// randperm without scratch memory: a keyed bijection on a rectangle that barely exceeds n, applied
+// again in the rare case that it leads outside.
+#pragma once
+
+#include "native.cuh"
+
+constexpr int FEISTEL_ROUNDS = 16;
+
+INLINE u32 feistel_mix(u32 half, u32 key) {
+    u32 t = (half ^ key) * 0x9E3779B1u;
+    return (t ^ t >> 16) * 0x85EBCA6Bu;
+}
+
+// Rounds add where the usual ones xor, which could give even permutations only.
+template <class D, int N, class Place>
+INLINE void feistel(Pack<D, N> &out, const NativeDraws<N, Place> &draws, Index n, u32 rows,
+                    u32 column_bits) {
+    auto keys = draws.stream.template fields<u32, FEISTEL_ROUNDS>(0u, 0);
+    u32 column_mask = (1u << column_bits) - 1;
+    FOR_EACH (k, N) {
+        Index x = lesser(draws.place.index(k), n - 1); // From outside, a walk may never end.
+        do {
+            u32 row = u32(x >> column_bits), column = u32(x) & column_mask;
+            FOR_EACH (pair, FEISTEL_ROUNDS / 2) {
+                row += __umulhi(feistel_mix(column, keys[2 * pair]), rows);
+                row = lesser(row, row - rows);
+                column += feistel_mix(row, keys[2 * pair + 1]) >> (32 - column_bits);
+                column &= column_mask;
+            }
+            x = Index(row) << column_bits | column;
+        } while (x >= n);
+        out[k] = convert<D>(x);
+    }
+}

@@ -1,0 +1,97 @@
+// Where PyTorch's kernels take their words from. `threads` is its grid's size, which here is only
+// a number in the formula: any launch can imitate any GPU.
+#pragma once
+
+#include "approximate.cuh"
+#include "philox.cuh"
+
+INLINE u64 torch_bits64(const Block &block, int lane) {
+    return lane ? u64(block[2]) << 32 | block[3] : u64(block[0]) << 32 | block[1];
+}
+
+INLINE f64 torch_unit64(const Block &block, int lane) {
+    return f64(block[2 * lane] ^ u64(block[2 * lane + 1]) << 21) * 0x1p-53 + 0x1p-54;
+}
+
+// The standard layout: one block from each of N neighbouring threads. Each `lane` of those blocks
+// serves N neighbouring elements.
+template <int N>
+struct TorchDraws {
+    Block blocks[N];
+    int lane;
+
+    INLINE TorchDraws(u64 seed, u64 offset, Index thread, Index round) {
+        FOR_EACH (k, N)
+            blocks[k] = philox(seed, offset / 4 + round, thread + k);
+    }
+
+    template <class Word>
+    INLINE Word bits(int k) const {
+        if constexpr (same<Word, u64>)
+            return torch_bits64(blocks[k], lane);
+        else
+            return blocks[k][lane];
+    }
+
+    template <class A>
+    INLINE A unit(int k) const {
+        if constexpr (same<A, f64>)
+            return torch_unit64(blocks[k], lane);
+        else
+            return closed_fraction(blocks[k][lane]);
+    }
+
+    template <class A>
+    INLINE A gauss(int k) const {
+        if constexpr (same<A, f64>) {
+            f64 turn = 2 * torch_unit64(blocks[k], 1);
+            return sqrt(-2 * log(torch_unit64(blocks[k], 0))) * (lane ? cospi(turn) : sinpi(turn));
+        } else {
+            constexpr f32 step = 6.2831855f * 0x1p-32f;
+            f32 radius = sqrtf(-2 * logf(closed_fraction(blocks[k][lane & 2])));
+            f32 theta = fmaf(f32(blocks[k][lane | 1]), step, step / 2);
+            return radius * (lane & 1 ? approximate::cos(theta) : approximate::sin(theta));
+        }
+    }
+};
+
+// The layout of vectorised dropout, and of bernoulli with a tensor: each thread serves `Width`
+// neighbouring elements at a time.
+template <int N, int Width, class Place>
+struct TorchGroupDraws {
+    u64 seed, offset;
+    Index threads;
+    Place place;
+
+    template <class A>
+    INLINE A unit(int k) const {
+        constexpr bool whole_groups = Place::consecutive && N >= Width;
+        Index group = whole_groups ? place.index(0) / Width + k / Width : place.index(k) / Width;
+        u32 member = whole_groups ? k % Width : u32(place.index(k) % Width);
+        Index round = group / threads * ((Width + 3) / 4) + member / 4;
+        Block block = philox(seed, offset / 4 + round, group % threads);
+        return closed_fraction(part_of<u32>(block, member % 4 * 4));
+    }
+};
+
+template <int N, int Width, class Place>
+INLINE auto torch_group_draws(u64 seed, u64 offset, Index threads, Place place) {
+    return TorchGroupDraws<N, Width, Place>{seed, offset, threads, place};
+}
+
+// binomial's layout: a thread's eight elements share one running sequence of words.
+struct TorchSequence {
+    u64 seed, counter, thread;
+    Block block = {};
+    u32 used = 0;
+    int lane;
+
+    INLINE TorchSequence(u64 seed, u64 offset, Index thread, Index round = 0)
+        : seed(seed), counter(offset / 4), thread(128 * u64(round) + thread) {}
+
+    INLINE u32 next() {
+        if (used % 4 == 0)
+            block = philox(seed, counter++, thread);
+        return part_of<u32>(block, used++ % 4 * 4);
+    }
+};

@@ -1,0 +1,51 @@
+// The skeleton for PyTorch's standard layout, in which the UNROLL lanes of a thread's block go to
+// elements a whole grid apart. One of our threads stands for VECTOR of PyTorch's, so that it
+// wastes no word and still stores whole packs.
+#pragma once
+
+#include "operand.cuh"
+#include "torch_draws.cuh"
+
+enum { ITEMS, PIECE_START, PIECE_COUNT, PIECE_THREADS, PIECE_OFFSET };
+
+template <class Body, class Draws>
+struct TorchLanes {
+    template <class... Operands>
+    static INLINE void run(const Arguments &a, Operands... operands) {
+        Index items = Index(a.sizes[ITEMS]), threads = Index(a.sizes[PIECE_THREADS]);
+        ROLLED
+        for (Index chunk = blockIdx.x; chunk < (items + BLOCK - 1) / BLOCK; chunk += gridDim.x) {
+            Index item = chunk * BLOCK + threadIdx.x;
+            if (item >= items)
+                return;
+            Index round = item * VECTOR / threads, thread = item * VECTOR % threads;
+            Draws draws(a.value<u64>(SEED), a.sizes[PIECE_OFFSET], thread, round);
+            Index first = round * UNROLL * threads + thread;
+            if (first + (UNROLL - 1) * threads + VECTOR <= Index(a.sizes[PIECE_COUNT]))
+                step<false>(a, draws, first, operands...);
+            else
+                step<true>(a, draws, first, operands...);
+        }
+    }
+
+  private:
+    template <bool Ragged, class... Operands>
+    static INLINE void step(const Arguments &a, Draws &draws, Index first, Operands &...operands) {
+        Span spans[UNROLL];
+        FOR_EACH (lane, UNROLL) {
+            Index position = first + lane * Index(a.sizes[PIECE_THREADS]);
+            spans[lane] =
+                span_in_row<Ragged>(0, 0, position / VECTOR, 0, Index(a.sizes[PIECE_COUNT]), true);
+            spans[lane].column += Index(a.sizes[PIECE_START]);
+            spans[lane].active = spans[lane].active || !Ragged;
+            if (spans[lane].active)
+                (operands.load(a, spans[lane], lane), ...);
+        }
+        FOR_EACH (lane, UNROLL)
+            if (spans[lane].active) {
+                draws.lane = lane;
+                Body::apply(a, draws, operands.packs[lane]...);
+                (operands.store(a, spans[lane], lane), ...);
+            }
+    }
+};

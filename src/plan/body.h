@@ -1,0 +1,31 @@
+/* The generated `Body`, which turns a pack of each input into a pack of each output. Tensors are
+ * named by number, so none of the user's text reaches the source. */
+#pragma once
+
+#include "plan/draft.h"
+
+/* `draws` is C++ for the object that a random case draws from, in terms of `place`, the thing
+ * that the skeleton passes. NULL means the native stream at that place. */
+void emit_body(struct draft *draft, const char *draws);
+
+/* The statements, for each kind of case. */
+void emit_formula(struct draft *draft);
+void emit_sampler(struct draft *draft);
+void emit_torch_sampler(struct draft *draft);
+
+/* Helpers for the samplers. */
+void body_line(struct draft *draft, const char *format, ...) PRINTF_LIKE(2);
+enum dtype body_working_type(const struct bench_case *c);
+/* C++ for a param as a value of the working type. */
+const char *body_param(struct draft *draft, const char *name);
+/* C++ for a pack of the working type: the tensor of that name, or else the param. */
+const char *body_operand(struct draft *draft, const char *name);
+/* Stores `mask`, C++ for a pack of bools, and the dropout that follows from it. */
+void body_dropout(struct draft *draft, const char *mask);
+/* Whether randint's bounds are i64 or u64. */
+enum dtype body_bound_type(const struct bench_case *c);
+
+static inline bool case_follows_torch(const struct bench_case *c) {
+    return c->op->kind != OP_FORMULA &&
+           (c->rng.stream == STREAM_TORCH || c->rng.stream == STREAM_APEX);
+}

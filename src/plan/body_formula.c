@@ -1,0 +1,103 @@
+/* A program as C++: a statement for each node. */
+#include "plan/body.h"
+
+#include <inttypes.h>
+
+/* How one lane is computed, with $0 to $2 for the arguments' lanes and $T for the node's type. */
+static const char *const lane_formulas[NODE_OP_COUNT] = {
+    [NODE_INDEX] = "i64(place.index(k))",
+    [NODE_NEGATE] = "fn::negate($0)",
+    [NODE_ADD] = "fn::add($0, $1)",
+    [NODE_SUBTRACT] = "fn::subtract($0, $1)",
+    [NODE_MULTIPLY] = "fn::multiply($0, $1)",
+    [NODE_DIVIDE] = "fn::divide($0, $1)",
+    [NODE_REMAINDER] = "fn::remainder($0, $1)",
+    [NODE_LESS] = "b8($0 < $1)",
+    [NODE_LESS_EQUAL] = "b8($0 <= $1)",
+    [NODE_EQUAL] = "b8($0 == $1)",
+    [NODE_NOT_EQUAL] = "b8($0 != $1)",
+    [NODE_SELECT] = "$0 ? $1 : $2",
+    [NODE_NOT] = "fn::invert($0)",
+    [NODE_AND] = "$T($0 & $1)",
+    [NODE_OR] = "$T($0 | $1)",
+    [NODE_XOR] = "$T($0 ^ $1)",
+    [NODE_SHIFT_LEFT] = "fn::shift_left($0, $1)",
+    [NODE_SHIFT_RIGHT] = "fn::shift_right($0, $1)",
+    [NODE_ABS] = "fn::abs($0)",
+    [NODE_MIN] = "fn::min($0, $1)",
+    [NODE_MAX] = "fn::max($0, $1)",
+    [NODE_FMA] = "fn::fma($0, $1, $2)",
+    [NODE_FLOOR] = "fn::floor($0)",
+    [NODE_CEIL] = "fn::ceil($0)",
+    [NODE_ROUND] = "fn::round($0)",
+    [NODE_SQRT] = "fn::sqrt($0)",
+    [NODE_RSQRT] = "fn::rsqrt($0)",
+    [NODE_EXP] = "fn::exp($0)",
+    [NODE_EXP2] = "fn::exp2($0)",
+    [NODE_EXPM1] = "fn::expm1($0)",
+    [NODE_LOG] = "fn::log($0)",
+    [NODE_LOG2] = "fn::log2($0)",
+    [NODE_LOG1P] = "fn::log1p($0)",
+    [NODE_POW] = "fn::pow($0, $1)",
+    [NODE_SIN] = "fn::sin($0)",
+    [NODE_COS] = "fn::cos($0)",
+    [NODE_TANH] = "fn::tanh($0)",
+    [NODE_ERF] = "fn::erf($0)",
+};
+
+static void emit_lanes(struct draft *draft, const struct node *node, int position) {
+    struct text lane = {0};
+    for (const char *letter = lane_formulas[node->op]; *letter; letter++) {
+        if (*letter != '$')
+            text_add_bytes(&lane, letter, 1);
+        else if (*++letter == 'T')
+            text_add(&lane, draft_type(node->type));
+        else
+            text_printf(&lane, "v%d[k]", node->arguments[*letter - '0']);
+    }
+    body_line(draft, "Pack<%s, VECTOR> v%d; FOR_EACH (k, VECTOR) v%d[k] = %s;",
+              draft_type(node->type), position, position, text_string(&lane));
+    text_free(&lane);
+}
+
+/* C++ for the nodes that are computed a whole pack at a time; NULL for the others. */
+static const char *pack_formula(struct draft *draft, const struct node *node) {
+    struct arena *arena = &draft->plan->arena;
+    const char *type = draft_type(node->type);
+    switch (node->op) {
+    case NODE_INPUT:
+        return arena_printf(arena, "t%d", node->slot);
+    case NODE_PARAM:
+        return arena_printf(arena, "splat<VECTOR>(%s)",
+                            draft_value(draft, node->type, draft->c->params[node->slot].value));
+    case NODE_COUNT:
+        return arena_printf(arena, "splat<VECTOR>(%s)",
+                            draft_bits(draft, node->type, draft->c->count));
+    case NODE_CONSTANT:
+        return arena_printf(arena, "splat<VECTOR>(bits_as<%s>(u%d(0x%" PRIX64 "))) /* %s */", type,
+                            8 * dtypes[node->type].bytes, dtype_encode(node->type, node->value),
+                            number_format(node->value).text);
+    case NODE_RAND:
+    case NODE_RANDN:
+        return arena_printf(arena, "draws.template %s<%s>(%d)",
+                            node->op == NODE_RAND ? "unit" : "gauss", type, node->slot);
+    case NODE_CAST:
+        return arena_printf(arena, "convert<%s>(v%d)", type, node->arguments[0]);
+    default:
+        return NULL;
+    }
+}
+
+void emit_formula(struct draft *draft) {
+    const struct program *program = draft->c->program;
+    for (int k = 0; k < program->node_count; k++) {
+        const char *formula = pack_formula(draft, &program->nodes[k]);
+        if (formula)
+            body_line(draft, "const auto v%d = %s;", k, formula);
+        else
+            emit_lanes(draft, &program->nodes[k], k);
+    }
+    for (int t = 0; t < draft->c->tensor_count; t++)
+        if (draft->c->tensors[t].is_output)
+            body_line(draft, "t%d = v%d;", t, program->results[t]);
+}

@@ -1,0 +1,96 @@
+#include "plan/flat.h"
+
+#include "base/integer.h"
+#include "plan/body.h"
+#include "plan/skeletons.h"
+
+enum {
+    /* With every thread resident, this keeps enough loads in flight to cover memory's latency. */
+    LOAD_BYTES_PER_THREAD = 32,
+    STORES_PER_THREAD = 4,
+    MAX_UNROLL = 8,
+};
+
+struct route flat_route(const struct bench_case *c, const struct space *space) {
+    const struct walk *walk = &space->walk;
+    struct route route = route_start(space, natural_vector(c));
+    if (case_has_bit_mask(c)) {
+        route.columns = *walk;
+        return route;
+    }
+
+    int column_rank = walk_even_rank(walk, space->lead);
+    route.columns = walk_part(walk, 0, column_rank);
+    route.rows = walk_part(walk, column_rank, walk->rank);
+    route_fit_vector(&route, c);
+    return route;
+}
+
+static bool is_broadcast(const struct bench_case *c, const struct tensor *tensor) {
+    return !tensor->packed_bits && layout_distinct(&tensor->layout) <= c->count / 2;
+}
+
+static int choose_unroll(const struct draft *draft, uint64_t items) {
+    const struct bench_case *c = draft->c;
+    if (c->launch.unroll)
+        return (int)c->launch.unroll;
+    if (c->op->kind == OP_BINOMIAL)
+        return 1;
+
+    int load_bytes = 0;
+    for (const struct tensor *tensor = c->tensors; tensor < c->tensors + c->tensor_count; tensor++)
+        if (tensor->is_input && !tensor->packed_bits && !is_broadcast(c, tensor))
+            load_bytes += draft->vector * dtypes[tensor->dtype].bytes;
+    uint64_t unroll = load_bytes ? LOAD_BYTES_PER_THREAD / load_bytes : STORES_PER_THREAD;
+    if (c->op->kind == OP_RANDPERM) /* Each thread draws the round keys once. */
+        unroll = MAX_UNROLL;
+    unroll = 1U << ceil_log2(min_u64(unroll, MAX_UNROLL));
+    /* A small tensor needs all the threads that it can get. */
+    while (unroll > 1 && items / unroll < draft->facts->resident_threads)
+        unroll /= 2;
+    return (int)unroll;
+}
+
+static const char *plan_name(const struct bench_case *c, const struct route *route) {
+    const char *name = route->rows.rank ? "strided" : "vector";
+    for (int t = 0; t < c->tensor_count && !route->rows.rank; t++) {
+        int64_t step = route->columns.rank ? route->columns.dimensions[0].strides[t] : 1;
+        if (c->tensors[t].packed_bits)
+            continue;
+        if (is_broadcast(c, &c->tensors[t]) && (step == 0 || step == 1))
+            name = "broadcast";
+        else if (step != 1 || walk_even_rank(&route->columns, t) < route->columns.rank)
+            return "strided";
+    }
+    return name;
+}
+
+void plan_flat(struct draft *draft, const struct space *space, const char *draws) {
+    struct route route = flat_route(draft->c, space);
+    uint64_t columns = walk_count(&route.columns), row_packs = route_packs_per_row(&route);
+    uint64_t items = row_packs * walk_count(&route.rows);
+    bool ragged = route.has_heads || columns % route.vector;
+
+    draft->plan->name = plan_name(draft->c, &route);
+    draft->vector = route.vector;
+    draft->unroll = choose_unroll(draft, items);
+    draft->columns_aligned = route_columns_are_aligned(&route);
+    draft->wide_index |= items > INT32_MAX;
+    draft_include(draft, "flat.cuh");
+    emit_body(draft, draws);
+    for (int t = 0; t < draft->c->tensor_count; t++)
+        draft_operand(draft, &route, t);
+    emit_place_and_heads(&draft->types, &route);
+    text_printf(&draft->types, "using Skeleton = Flat<Body, Place, RowHeads, %llu, %s>;\n",
+                route.rows.rank ? (unsigned long long)row_packs : 0,
+                route.rows.rank && ragged ? "true" : "false");
+    draft_elementwise_kernel(draft);
+
+    /* In a single row only the first and the last pack can be partial. */
+    uint64_t chunk_items = (uint64_t)draft->block * draft->unroll;
+    uint64_t first_whole = route.has_heads, end_whole = (items - ragged) / chunk_items;
+    const uint64_t sizes[] = {items, columns, first_whole,
+                              max_u64(end_whole, first_whole) - first_whole};
+    draft->size_count = COUNT_OF(sizes);
+    draft_add_elementwise(draft, cdiv(items, chunk_items), sizes, space->displacements);
+}

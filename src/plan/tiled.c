@@ -1,0 +1,190 @@
+/* The plan of the tiled skeleton: a tile that fits shared memory, written out as C++ types. */
+#include "base/integer.h"
+#include "plan/body.h"
+#include "plan/skeletons.h"
+#include "plan/staging.h"
+
+#include <inttypes.h>
+
+enum {
+    PACKS_PER_THREAD = 4,
+    MOST_PACKS_PER_THREAD = 32,
+    MOST_SHARED_BYTES = 48 << 10, /* What every GPU gives a block without being asked. */
+    LEAST_VOLUME = 64,
+};
+
+struct tiling {
+    struct tile tile;
+    struct tile_walk grid, rows, columns;
+    struct route route;
+    struct staging stagings[MAX_TENSORS];
+    int64_t shared_bytes, items;
+};
+
+static void lay_out(struct tiling *tiling, const struct bench_case *c, int64_t volume, int vector) {
+    struct tile *tile = &tiling->tile;
+    const struct space *space = tile->space;
+    tile_choose_sizes(tile, c, volume, vector);
+
+    struct memory_order order = memory_order_of(&space->walk, space->lead);
+    int column_rank = tile_run_rank(tile, &order, space->lead, 0);
+    if (column_rank == 0)
+        column_rank = 1;
+    tiling->grid = tile_grid(tile);
+    tiling->columns = tile_walk_of(tile, &order, 0, column_rank);
+    tiling->rows = tile_walk_of(tile, &order, column_rank, order.count);
+
+    struct route *route = &tiling->route;
+    *route = route_start(space, vector);
+    route->tiles = tiling->grid.walk;
+    route->rows = tiling->rows.walk;
+    route->columns = tiling->columns.walk;
+    route_fit_vector(route, c);
+    tiling->items = route_packs_per_row(route) * walk_count(&route->rows);
+
+    tiling->shared_bytes = 0;
+    for (int t = 0; t < c->tensor_count; t++)
+        if (tile->staged[t]) {
+            tiling->stagings[t] = staging_plan(tile, route, &tiling->rows, &tiling->columns, t,
+                                               dtypes[c->tensors[t].dtype].bytes);
+            tiling->shared_bytes += tiling->stagings[t].bytes;
+        }
+}
+
+static bool is_cut_short(const struct tile *tile, int dimension) {
+    return tile->space->walk.dimensions[dimension].extent % tile->sizes[dimension] != 0;
+}
+
+static void emit_length(struct text *out, const struct tiling *tiling, int dimension) {
+    int k = 0;
+    while (k < tiling->grid.walk.rank && tiling->grid.sources[k] != dimension)
+        k++;
+    text_add(out, "Length<");
+    emit_coordinate(out, &tiling->grid.walk, k);
+    text_printf(out, ", %" PRId64 ", %" PRId64 ">", tiling->tile.sizes[dimension],
+                tiling->tile.space->walk.dimensions[dimension].extent);
+}
+
+static void emit_rows(struct text *out, const struct tiling *tiling, const struct tile_walk *rows) {
+    text_printf(out, "Rows<%" PRId64, walk_count(&rows->walk));
+    for (int k = 0; k < rows->walk.rank; k++)
+        if (is_cut_short(&tiling->tile, rows->sources[k])) {
+            text_add(out, ", Bound<");
+            emit_coordinate(out, &rows->walk, k);
+            text_add(out, ", ");
+            emit_length(out, tiling, rows->sources[k]);
+            text_add(out, ">");
+        }
+    text_add(out, ">");
+}
+
+/* `base`, plus `weight` for each element of the run's slowest dimension: the one that is cut. */
+static void emit_edge(struct text *out, const struct tiling *tiling, const struct tile_walk *run,
+                      int64_t base, int64_t weight) {
+    text_printf(out, "Edge<%" PRId64 ", %" PRId64 ", ", base, weight);
+    if (run->walk.rank)
+        emit_length(out, tiling, run->sources[run->walk.rank - 1]);
+    else
+        text_add(out, "Length<Map<>, 1, 1>");
+    text_add(out, ">");
+}
+
+/* Where a staged run ends: downward for a `direction` of -1, upward for 1. */
+static void emit_run_edge(struct text *out, const struct tiling *tiling, int track, int direction) {
+    const struct tile_walk *run = &tiling->stagings[track].run;
+    int64_t base = direction > 0, weight = 0;
+    for (int k = 0; k < run->walk.rank; k++) {
+        const struct dimension *dimension = &run->walk.dimensions[k];
+        weight = dimension->strides[track] * direction > 0 ? dimension->strides[track] : 0;
+        base += weight * (k + 1 < run->walk.rank ? dimension->extent - 1 : -1);
+    }
+    emit_edge(out, tiling, run, base, weight);
+}
+
+static void emit_staged(struct text *out, const struct tiling *tiling, const struct tensor *tensor,
+                        int track, int64_t start) {
+    const struct staging *staging = &tiling->stagings[track];
+    struct route global = {.tiles = tiling->grid.walk, .rows = staging->rows.walk};
+    text_printf(out, "using Runs%d = Runs<", track);
+    emit_rows(out, tiling, &staging->rows);
+    text_add(out, ",\n    ");
+    emit_course(out, &global, track);
+    text_add(out, ", ");
+    emit_map(out, &staging->shared_rows, track);
+    text_add(out, ",\n    ");
+    emit_run_edge(out, tiling, track, -1);
+    text_add(out, ", ");
+    emit_run_edge(out, tiling, track, 1);
+    text_printf(out, ", %d>;\nusing Tensor%d = StagedOperand<%s, %d, Runs%d, ", staging->granules,
+                track, draft_type(tensor->dtype), track, track);
+    emit_access(out, &staging->gather, track);
+    text_printf(out, ", %" PRId64 ", %d, %s>;\n", start + staging->origin_bytes, staging->swizzle,
+                staging->aligned ? "true" : "false");
+}
+
+static void emit_skeleton(struct text *out, const struct tiling *tiling) {
+    const struct route *route = &tiling->route;
+    const struct tile_walk *columns = &tiling->columns;
+    int64_t inner = 1, last_length = 1;
+    if (columns->walk.rank) {
+        int cut = columns->sources[columns->walk.rank - 1];
+        inner = walk_count(&columns->walk) / tiling->tile.sizes[cut];
+        last_length = tiling->tile.space->walk.dimensions[cut].extent % tiling->tile.sizes[cut];
+    }
+    bool ragged = route->has_heads || walk_count(&columns->walk) % route->vector ||
+                  inner * last_length % route->vector;
+
+    emit_place_and_heads(out, route);
+    text_add(out, "using Skeleton = Tiled<Body, Place, RowHeads, ");
+    emit_rows(out, tiling, &tiling->rows);
+    text_add(out, ",\n    ");
+    emit_edge(out, tiling, columns, 0, inner);
+    text_printf(out, ", %" PRId64 ", %s, %" PRId64 ">;\n", route_packs_per_row(route),
+                ragged ? "true" : "false", tiling->shared_bytes);
+}
+
+static bool choose_tiling(struct tiling *tiling, const struct draft *draft) {
+    const struct bench_case *c = draft->c;
+    if (c->op->kind == OP_BINOMIAL || tile_choose_staged(&tiling->tile, c) == 0)
+        return false;
+    int vector = natural_vector(c);
+    int64_t packs = c->launch.unroll ? c->launch.unroll : PACKS_PER_THREAD;
+    for (int64_t volume = packs * draft->block * vector; volume >= LEAST_VOLUME; volume /= 2) {
+        lay_out(tiling, c, volume, vector);
+        if (tiling->shared_bytes <= MOST_SHARED_BYTES &&
+            tiling->items <= (int64_t)MOST_PACKS_PER_THREAD * draft->block)
+            return true;
+    }
+    return false;
+}
+
+bool plan_tiled(struct draft *draft, const struct space *space, const char *draws) {
+    const struct bench_case *c = draft->c;
+    struct tiling tiling = {.tile.space = space};
+    if (!choose_tiling(&tiling, draft))
+        return false;
+
+    draft->plan->name = "tiled";
+    draft->plan->job.source.has_barriers = true;
+    draft->vector = tiling.route.vector;
+    draft->unroll = (int)cdiv(tiling.items, draft->block);
+    draft->columns_aligned = route_columns_are_aligned(&tiling.route);
+    draft_include(draft, "tiled.cuh");
+    emit_body(draft, draws);
+    int64_t start = 0;
+    for (int t = 0; t < c->tensor_count; t++) {
+        if (!tiling.tile.staged[t]) {
+            draft_operand(draft, &tiling.route, t);
+            continue;
+        }
+        emit_staged(&draft->types, &tiling, &c->tensors[t], t, start);
+        start += tiling.stagings[t].bytes;
+    }
+    emit_skeleton(&draft->types, &tiling);
+    draft_elementwise_kernel(draft);
+
+    const uint64_t tiles = walk_count(&tiling.grid.walk);
+    draft->size_count = 1;
+    draft_add_elementwise(draft, tiles, &tiles, space->displacements);
+    return true;
+}
