@@ -1,1 +1,10 @@
-embedded += files('quick.json')
+embedded += files(
+  'dropout.json',
+  'fused.json',
+  'headline.json',
+  'layouts.json',
+  'quick.json',
+  'random.json',
+  'sizes.json',
+  'stream.json',
+)
