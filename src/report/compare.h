@@ -54,6 +54,11 @@ struct comparison {
     struct arena arena;
 };
 
+/* The least difference in time that means anything on this kind of device. */
+double compare_floor_us(enum device_kind kind);
+/* How far a median may move between two runs of the same code. */
+double compare_drift_percent(enum device_kind kind);
+
 /* Adds the words of a list such as "skip,noisy,new" to `fail_on`. */
 bool compare_parse_fail_on(const char *list, unsigned *fail_on, struct error *err);
 

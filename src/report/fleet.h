@@ -53,4 +53,6 @@ void fleet_build(const struct report *reports, size_t count, struct fleet *fleet
 /* `device` may be NULL. The message must last as long as the fleet. */
 void fleet_add_problem(struct fleet *fleet, enum problem_kind kind, struct fleet_device *device,
                        const char *message);
+/* The device's name without its maker's. */
+const char *fleet_model_name(const struct fleet_device *device);
 void fleet_free(struct fleet *fleet);

@@ -29,6 +29,7 @@ struct subject {
     const struct comparison *comparison;
 };
 
+/* NULL is the table. */
 bool format_parse(const char *name, enum format *format, struct error *err);
 
 /* Appends to `out`. Only the table has colour. */

@@ -12,7 +12,7 @@ struct report {
     bool complete;
     struct device_facts device;
     struct result *results;
-    size_t result_count, capacity;
+    size_t result_count;
 
     const char *path;   /* Of a saved report; otherwise NULL. */
     const char *source; /* Its bytes, for the fields that this release does not know. */
@@ -24,9 +24,14 @@ struct report {
 void report_start(struct report *report, int rank);
 /* Takes over what the result owns, and leaves it {0}. */
 void report_add(struct report *report, struct result *result);
-/* Drops the results whose id does not match the glob. */
-void report_filter(struct report *report, const char *glob);
+/* Keeps the results whose id is wanted. */
+void report_filter(struct report *report, bool (*wanted)(const void *context, const char *id),
+                   const void *context);
 size_t report_count(const struct report *report, enum status status);
+/* Whether any case was. */
+bool report_is_timed(const struct report *report);
+/* What its cases gave as reasons for throttling, each once; or NULL. */
+const char *report_throttle_reasons(const struct report *report, struct arena *arena);
 void report_free(struct report *report);
 
 /* A damaged, foreign or newer report is an ERROR_INPUT, and leaves nothing to free. */

@@ -66,6 +66,14 @@ bool result_is_bad(const struct result *result) {
     return result && (result->status == STATUS_FAIL || result->status == STATUS_ERROR);
 }
 
+double result_median_us(const struct result *result) {
+    return result_is_timed(result) ? result->timing.median_us : NAN;
+}
+
+double result_bytes(const struct result *result) {
+    return (double)result->bytes_read + (double)result->bytes_written;
+}
+
 static void describe_place(const struct fault *fault, struct text *line) {
     if (fault->tensor)
         text_printf(line, " in %s", fault->tensor);

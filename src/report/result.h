@@ -109,6 +109,9 @@ void result_set_status(struct result *result, enum status status, const char *fo
 bool result_is_timed(const struct result *result);
 bool result_is_bad(const struct result *result); /* It failed or erred. */
 
+double result_median_us(const struct result *result); /* NaN unless it is timed. */
+double result_bytes(const struct result *result);     /* Read and written. */
+
 /* One line for people: "mismatch in out[2, 5]: x = 1, y = 2, expected 3, got 4 (4194304 ULP)".
  * The caller frees it. */
 char *fault_describe(const struct fault *fault);

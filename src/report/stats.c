@@ -64,3 +64,14 @@ double stats_low_median(double *values, size_t count) {
     qsort(values, count, sizeof *values, by_value);
     return values[(count - 1) / 2];
 }
+
+void geometric_mean_add(struct geometric_mean *mean, double value) {
+    if (value > 0 && isfinite(value)) {
+        mean->log_sum += log(value);
+        mean->count++;
+    }
+}
+
+double geometric_mean_of(const struct geometric_mean *mean) {
+    return mean->count ? exp(mean->log_sum / (double)mean->count) : NAN;
+}

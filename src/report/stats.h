@@ -17,3 +17,14 @@ struct stats stats_of(const double *samples, size_t count);
 double stats_uncertainty_percent(const struct stats *stats);
 /* Sorts the values, and returns the middle one or the lower of the middle two. `count` > 0. */
 double stats_low_median(double *values, size_t count);
+
+/* Starts as {0}. */
+struct geometric_mean {
+    double log_sum;
+    size_t count;
+};
+
+/* Passes over a value that is not positive and finite. */
+void geometric_mean_add(struct geometric_mean *mean, double value);
+/* NaN when nothing was added. */
+double geometric_mean_of(const struct geometric_mean *mean);

@@ -1,0 +1,13 @@
+/* Each adds one chart to the page, unless there is nothing to draw. */
+#pragma once
+
+#include "report/compare.h"
+#include "report/lineup.h"
+#include "report/page.h"
+
+/* Bandwidth by device and impl, a panel for each case. */
+void chart_bars(const struct lineup *lineup, struct page *page);
+/* Bandwidth against size, with the peak and the L2 cache marked. */
+void chart_sizes(const struct lineup *lineup, struct page *page);
+/* Each change in time with its interval. */
+void chart_changes(const struct comparison *comparison, struct page *page);

@@ -1,0 +1,87 @@
+#include "report/charts/groups.h"
+
+#include "base/integer.h"
+#include "report/charts/draw.h"
+#include "report/index.h"
+#include "report/list.h"
+#include "report/units.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+/* Enough to find the panels that are drawn, without a search that grows with the square. */
+enum { MAX_GROUPS = 16 * MAX_PANELS };
+
+const char *const impl_kind_names[IMPL_KINDS] = {"tuned", "classic", "vendor", "user", "other"};
+
+double drawn_rate(const struct result *result) {
+    double rate = result_is_timed(result) ? result->timing.gb_per_s : NAN;
+    return rate > 1e-12 && rate < 1e12 ? rate : NAN;
+}
+
+/* "268435456" reads better as "256Mi". */
+static const char *short_shape(const char *shape, struct page *page) {
+    static const char *const units[] = {"", "Ki", "Mi", "Gi"};
+    char *end;
+    uint64_t count = strtoull(shape, &end, 10);
+    size_t unit = 0;
+    for (; count && count % 1024 == 0 && unit + 1 < COUNT_OF(units); unit++)
+        count /= 1024;
+    return *end || !unit ? shape : page_printf(page, "%" PRIu64 "%s", count, units[unit]);
+}
+
+/* An id is NAME/DTYPE/SHAPE[/key=value...]/IMPL, and only the name may hold slashes of its own. */
+static struct group name_group(const struct result *result, bool across_shapes, struct page *page) {
+    char *stem = page_printf(page, "%.*s", id_stem_length(result->id), result->id);
+    char *rest = result->dtype ? strstr(stem, page_printf(page, "/%s/", result->dtype)) : NULL;
+    struct group group = {.name = stem, .details = ""};
+    if (rest)
+        *rest++ = '\0';
+    for (int position = 0; rest; position++) {
+        const char *part = strsep(&rest, "/");
+        if (position == 1)
+            part = across_shapes ? NULL : short_shape(part, page);
+        group.details = show_joined(page, group.details, DOT, part);
+    }
+    return group;
+}
+
+static size_t impl_kind(const struct result *result) {
+    size_t kind = 0;
+    while (kind + 1 < IMPL_KINDS &&
+           !(result->impl && strcmp(result->impl, impl_kind_names[kind]) == 0))
+        kind++;
+    return kind;
+}
+
+static void add_member(struct groups *groups, struct group named, struct member member,
+                       struct page *page) {
+    size_t g = 0;
+    while (g < groups->count && (strcmp(groups->list[g].name, named.name) != 0 ||
+                                 strcmp(groups->list[g].details, named.details) != 0))
+        g++;
+    if (g == MAX_GROUPS)
+        return;
+    if (g == groups->count)
+        *LIST_ADD(&page->arena, groups->list, groups->count) = named;
+    *LIST_ADD(&page->arena, groups->list[g].members, groups->list[g].member_count) = member;
+}
+
+struct groups groups_find(const struct lineup *lineup, bool across_shapes, struct page *page) {
+    struct groups groups = {.entrant_count = min_u64(lineup->count, SERIES_COLOURS)};
+    for (size_t k = 0; k < lineup->case_count; k++) {
+        const struct result *timed = NULL;
+        for (size_t e = 0; e < groups.entrant_count; e++) {
+            const struct entrant *entrant = &lineup->entrants[e];
+            double rate = drawn_rate(entrant->results[k]);
+            timed = isnan(rate) ? timed : entrant->results[k];
+            groups.top_gb_per_s =
+                fmax(groups.top_gb_per_s, fmax(rate, entrant->facts->peak_gb_per_s));
+        }
+        if (timed)
+            add_member(&groups, name_group(timed, across_shapes, page),
+                       (struct member){k, impl_kind(timed)}, page);
+    }
+    return groups;
+}

@@ -1,0 +1,35 @@
+/* Sorts a lineup's timed cases into the panels of a chart. */
+#pragma once
+
+#include "report/lineup.h"
+#include "report/page.h"
+
+/* Tuned, classic, vendor, user, and any other. */
+enum { IMPL_KINDS = 5 };
+extern const char *const impl_kind_names[IMPL_KINDS];
+
+struct member {
+    size_t index; /* Of the lineup's case. */
+    size_t impl;  /* Into impl_kind_names. */
+};
+
+/* Cases whose ids differ only in the impl, or in the impl and the shape. */
+struct group {
+    const char *name;    /* "add" */
+    const char *details; /* "f32 · 256Mi · y.order=f" */
+    struct member *members;
+    size_t member_count;
+};
+
+struct groups {
+    struct group *list;
+    size_t count;
+    size_t entrant_count; /* Those that a chart has colours for. */
+    double top_gb_per_s;  /* Of all their rates and peaks. */
+};
+
+/* In order of first appearance. */
+struct groups groups_find(const struct lineup *lineup, bool across_shapes, struct page *page);
+
+/* NaN unless it was timed and moved some bytes. */
+double drawn_rate(const struct result *result);

@@ -1,0 +1,62 @@
+#include "report/lineup.h"
+
+#include "report/stats.h"
+
+double speed_ratio(const struct result *result, const struct result *base) {
+    return result_median_us(base) / result_median_us(result);
+}
+
+/* When no card timed the case, any card's result, which tells why. */
+static const struct result *median_result(const struct fleet_case *c, const size_t *members,
+                                          size_t count, double *scratch) {
+    size_t timed = 0;
+    for (size_t m = 0; m < count; m++)
+        if (result_is_timed(c->results[members[m]]))
+            scratch[timed++] = c->results[members[m]]->timing.median_us;
+    double median_us = timed ? stats_low_median(scratch, timed) : 0;
+
+    for (size_t m = 0; m < count; m++) {
+        const struct result *result = c->results[members[m]];
+        if (result && (!timed || result->timing.median_us == median_us))
+            return result;
+    }
+    return NULL;
+}
+
+static const char *entrant_label(const struct fleet *fleet, const struct fleet_device *first,
+                                 size_t cards, struct arena *arena) {
+    const char *model = fleet_model_name(first);
+    if (cards > 1)
+        return arena_printf(arena, "%s (median of %zu)", model, cards);
+    if (fleet->model_count > 1 && fleet->model_count < fleet->device_count)
+        return arena_printf(arena, "%s (%s)", model, first->label);
+    return first->label;
+}
+
+struct lineup lineup_build(const struct fleet *fleet, struct arena *arena) {
+    bool by_model = fleet->device_count > MAX_SIDE_BY_SIDE;
+    struct lineup lineup = {
+        .count = by_model ? fleet->model_count : fleet->device_count,
+        .cases = fleet->cases,
+        .case_count = fleet->case_count,
+    };
+    lineup.entrants = arena_alloc(arena, lineup.count, sizeof *lineup.entrants);
+    size_t *members = arena_alloc(arena, fleet->device_count, sizeof *members);
+    double *scratch = arena_alloc(arena, fleet->device_count, sizeof *scratch);
+
+    for (size_t e = 0; e < lineup.count; e++) {
+        size_t count = 0;
+        for (size_t d = 0; d < fleet->device_count; d++)
+            if ((by_model ? fleet->devices[d].model : d) == e)
+                members[count++] = d;
+
+        const struct fleet_device *first = &fleet->devices[members[0]];
+        struct entrant *entrant = &lineup.entrants[e];
+        entrant->label = entrant_label(fleet, first, count, arena);
+        entrant->facts = &first->report->device;
+        entrant->results = arena_alloc(arena, fleet->case_count, sizeof(struct result *));
+        for (size_t k = 0; k < fleet->case_count; k++)
+            entrant->results[k] = median_result(&fleet->cases[k], members, count, scratch);
+    }
+    return lineup;
+}

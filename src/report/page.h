@@ -1,0 +1,97 @@
+/* What there is to say of a subject, as data. Views fill it in, and formats lay it out. All of its
+ * text is raw, but for the charts' SVG: each format escapes it. */
+#pragma once
+
+#include "report/result.h"
+
+enum tone { TONE_PLAIN, TONE_GOOD, TONE_WARN, TONE_BAD, TONE_MUTED, TONE_COUNT };
+
+extern const char *const tone_classes[TONE_COUNT]; /* In chart.css. */
+
+struct cell {
+    const char *text;
+    enum tone tone;
+};
+
+struct column {
+    const char *title;
+    bool numeric;
+    const char *group; /* A heading over the columns that share the pointer. These come last. */
+};
+
+#define NUMERIC(name)                                                                              \
+    { .title = (name), .numeric = true }
+
+struct table {
+    const char *title;
+    struct column *columns;
+    struct cell *cells; /* Row by row. */
+    size_t column_count, cell_count;
+};
+
+/* How one case or device fared: a test for JUnit, and a paragraph for people if it has lines. */
+struct outcome {
+    const char *name;
+    const char *label; /* "fail", "slower" */
+    enum status status;
+    double seconds; /* NaN or 0 when untimed. */
+    const char **lines;
+    size_t line_count;
+    const char *reproducer_json;
+};
+
+enum { PANEL_WIDTH = 400 };
+
+struct panel {
+    const char *title, *svg;
+    int height;
+};
+
+struct legend_entry {
+    const char *label;
+    const char *svg; /* A sample, 18 wide and 12 high. */
+};
+
+/* Small panels on one scale, which a page arranges to suit its width. */
+struct chart {
+    const char *title, *caption;
+    struct legend_entry *legend;
+    struct panel *panels;
+    size_t legend_count, panel_count;
+};
+
+/* Starts as {0}. */
+struct page {
+    const char *title;
+    struct cell summary;
+    struct cell *facts; /* Lines under the title. */
+    struct outcome *outcomes;
+    struct table *tables;
+    struct chart *charts;
+    size_t fact_count, outcome_count, table_count, chart_count;
+    struct arena arena;
+};
+
+#define page_printf(page, ...) arena_printf(&(page)->arena, __VA_ARGS__)
+
+void page_add_fact(struct page *page, enum tone tone, const char *text);
+
+/* The pointer holds until the next one is added. */
+struct outcome *page_add_outcome(struct page *page, const char *name, const char *label,
+                                 enum status status);
+/* Adds each line of the text, which may be NULL. */
+void outcome_add_text(struct page *page, struct outcome *outcome, const char *text);
+/* The outcomes that have lines, failures first, then NULL. */
+const struct outcome **page_findings(struct page *page);
+enum tone status_tone(enum status status);
+
+/* `columns` ends with a NULL title. */
+void page_add_table(struct page *page, const char *title, const struct column *columns);
+/* Columns and cells go to the latest table. A NULL text is an empty cell. */
+void page_add_column(struct page *page, struct column column);
+void page_add_cell(struct page *page, enum tone tone, const char *text);
+/* Removes the columns that have nothing in them, and the tables without rows. */
+void page_drop_empty_parts(struct page *page);
+/* How many columns, from this one on, stand under its group. 1 when it has none. */
+size_t table_group_span(const struct table *table, size_t column);
+bool table_has_groups(const struct table *table);

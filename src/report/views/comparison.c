@@ -1,0 +1,118 @@
+#include "report/views/views.h"
+
+#include "report/units.h"
+
+#include <math.h>
+
+enum tone view_change_tone(const struct change *change) {
+    static const enum tone tones[VERDICT_COUNT] = {
+        [VERDICT_FASTER] = TONE_GOOD, [VERDICT_NOISY] = TONE_WARN, [VERDICT_NEW] = TONE_WARN};
+    return change->fails ? TONE_BAD : tones[change->verdict];
+}
+
+static const char *time_of(const struct result *result, struct page *page) {
+    return show_time(page, result_median_us(result));
+}
+
+static const char *interval_of(const struct change *change, struct page *page) {
+    return show_joined(page, show_change(page, change->low_percent), " to ",
+                       show_change(page, change->high_percent));
+}
+
+static const char *remarks_on(const struct change *change, struct page *page) {
+    const char *text = change->reason;
+    if (change->checksum_changed)
+        text = show_joined(page, text, ", ", "checksum changed");
+    unsigned flags = change->current ? change->current->timing.flags : 0;
+    return show_joined(page, text, ", ", show_flags(page, flags & (FLAG_THROTTLED | FLAG_SHARED)));
+}
+
+static void add_table(const struct comparison *comparison, struct page *page) {
+    static const struct column columns[] = {
+        {.title = "case"},    NUMERIC("base"),      NUMERIC("new"),
+        NUMERIC("change"),    NUMERIC("interval"),  NUMERIC("threshold"),
+        {.title = "verdict"}, {.title = "remarks"}, {0},
+    };
+    page_add_table(page, "Changes", columns);
+    for (size_t k = 0; k < comparison->change_count; k++) {
+        const struct change *change = &comparison->changes[k];
+        bool own = change->threshold_percent != comparison->options.threshold_percent;
+        page_add_cell(page, TONE_PLAIN, change->id);
+        page_add_cell(page, TONE_PLAIN, time_of(change->base, page));
+        page_add_cell(page, TONE_PLAIN, time_of(change->current, page));
+        page_add_cell(page, view_change_tone(change), show_change(page, change->percent));
+        page_add_cell(page, TONE_MUTED, interval_of(change, page));
+        page_add_cell(page, TONE_MUTED,
+                      own ? page_printf(page, "%g%%", change->threshold_percent) : NULL);
+        page_add_cell(page, view_change_tone(change), verdict_names[change->verdict]);
+        page_add_cell(page, TONE_WARN, remarks_on(change, page));
+    }
+}
+
+static void add_outcome(const struct change *change, struct page *page) {
+    const struct result *current = change->current;
+    bool skipped = current && current->status == STATUS_SKIP;
+    enum status status = change->fails ? STATUS_FAIL : skipped ? STATUS_SKIP : STATUS_PASS;
+    struct outcome *outcome = page_add_outcome(
+        page, change->id, skipped ? "skip" : verdict_names[change->verdict], status);
+    outcome->seconds = result_median_us(current) / 1e6;
+    if (status == STATUS_PASS)
+        return;
+
+    if (current && current->status != STATUS_PASS)
+        view_explain_result(current, outcome, page);
+    if (!isnan(change->percent))
+        outcome_add_text(page, outcome,
+                         page_printf(page, "%s → %s: %s (%s), threshold %g%%",
+                                     time_of(change->base, page), time_of(current, page),
+                                     show_change(page, change->percent), interval_of(change, page),
+                                     change->threshold_percent));
+    if (outcome->line_count == 0)
+        outcome_add_text(page, outcome,
+                         change->reason ? change->reason
+                         : change->base ? "it no longer passes"
+                                        : "not in the baseline");
+}
+
+static void add_side(const char *side, const struct report *report, struct page *page) {
+    const char *facts = show_joined(page, report->path, DOT, view_run_facts(report, page));
+    page_add_fact(page, TONE_MUTED, page_printf(page, "%s: %s", side, facts));
+    if (!report->complete)
+        page_add_fact(
+            page, TONE_WARN,
+            page_printf(page, "the %s report is incomplete: its run stopped early", side));
+}
+
+static struct cell summarise(const struct comparison *comparison, struct page *page) {
+    size_t counts[VERDICT_COUNT] = {0};
+    for (size_t k = 0; k < comparison->change_count; k++)
+        counts[comparison->changes[k].verdict]++;
+    const char *tally = "";
+    for (int verdict = 0; verdict < VERDICT_COUNT; verdict++)
+        if (counts[verdict])
+            tally =
+                show_joined(page, tally, ", ",
+                            page_printf(page, "%zu %s", counts[verdict], verdict_names[verdict]));
+
+    bool failed = comparison->failure_count > 0;
+    const char *text = page_printf(page, "Gate %s at %g%%", failed ? "failed" : "passed",
+                                   comparison->options.threshold_percent);
+    enum tone tone = failed ? TONE_BAD : counts[VERDICT_NOISY] ? TONE_WARN : TONE_GOOD;
+    return (struct cell){show_joined(page, text, ": ", tally), tone};
+}
+
+void view_comparison(const struct comparison *comparison, struct page *page) {
+    page->title = show_joined(page, comparison->current->device.name, DOT, "against a baseline");
+    add_side("base", comparison->base, page);
+    add_side("new", comparison->current, page);
+    for (size_t k = 0; k < comparison->setting_count; k++) {
+        const struct setting_change *setting = &comparison->settings[k];
+        page_add_fact(page, TONE_WARN,
+                      page_printf(page, "%s changed: %s → %s", setting->name, setting->base,
+                                  setting->current));
+    }
+    add_table(comparison, page);
+    for (size_t k = 0; k < comparison->change_count; k++)
+        add_outcome(&comparison->changes[k], page);
+    page->summary = summarise(comparison, page);
+}

@@ -1,0 +1,156 @@
+#include "report/views/views.h"
+
+#include "report/index.h"
+#include "report/lineup.h"
+#include "report/units.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *labelled(struct page *page, const char *label, const char *value) {
+    return value && *value ? page_printf(page, "%s %s", label, value) : NULL;
+}
+
+const char *view_run_facts(const struct report *report, struct page *page) {
+    const char *parts[] = {
+        labelled(page, "driver", report->device.driver),
+        labelled(page, report->device.kind == DEVICE_CUDA ? "CUDA" : "toolkit",
+                 report->device.toolkit),
+        report->host,
+        report->rank == NO_RANK ? NULL : page_printf(page, "rank %d", report->rank),
+        report->started,
+    };
+    return show_list(page, parts, COUNT_OF(parts), DOT);
+}
+
+void view_explain_result(const struct result *result, struct outcome *outcome, struct page *page) {
+    const char *message = result->message ? result->message : "";
+    outcome_add_text(page, outcome, message);
+    for (int k = 0; k < result->check.fault_count; k++) {
+        const char *line = arena_adopt(&page->arena, fault_describe(&result->check.faults[k]));
+        const char *detail = result->check.faults[k].detail;
+        if (!strstr(message, line) && !(detail && strcmp(message, detail) == 0))
+            outcome_add_text(page, outcome, line);
+    }
+    for (int k = 0; k < result->check.note_count; k++)
+        outcome_add_text(page, outcome, page_printf(page, "note: %s", result->check.notes[k]));
+    outcome->reproducer_json = result->reproducer_json;
+}
+
+static bool is_impl(const struct result *result, const char *impl) {
+    return result->impl && strcmp(result->impl, impl) == 0;
+}
+
+/* The same case under another impl. */
+static const struct result *twin(const struct result_index *index, const struct result *result,
+                                 const char *impl) {
+    char *id = xprintf("%.*s/%s", id_stem_length(result->id), result->id, impl);
+    const struct result *found = index_find(index, id);
+    free(id);
+    return found;
+}
+
+static void add_timing_cells(const struct result *result, struct page *page) {
+    static const struct timing none = {
+        .median_us = NAN, .noise_percent = NAN, .gb_per_s = NAN, .percent_of_peak = NAN};
+    const struct timing *timing = result_is_timed(result) ? &result->timing : &none;
+    page_add_cell(page, TONE_PLAIN, show_time(page, timing->median_us));
+    page_add_cell(page, timing->flags & FLAG_NOISY ? TONE_WARN : TONE_MUTED,
+                  show_percent(page, timing->noise_percent, 1));
+    page_add_cell(page, TONE_PLAIN, show_rate(page, timing->gb_per_s));
+    page_add_cell(page, TONE_PLAIN, show_percent(page, timing->percent_of_peak, 1));
+}
+
+static void add_user_cells(const struct result_index *index, const struct result *result,
+                           struct page *page) {
+    bool is_user = is_impl(result, "user");
+    double ratio = is_user ? speed_ratio(result, twin(index, result, "tuned")) : NAN;
+    bool show_registers = is_user || (is_impl(result, "tuned") && twin(index, result, "user"));
+    page_add_cell(page, TONE_PLAIN, show_ratio(page, ratio));
+    page_add_cell(page, TONE_PLAIN,
+                  show_registers && result->registers ? show_exact(page, result->registers) : NULL);
+}
+
+static void add_check_cells(const struct result *result, bool wanted, struct page *page) {
+    const struct check_result *check = &result->check;
+    wanted = wanted && result->has_check;
+    page_add_cell(page, TONE_PLAIN, wanted ? show_exact(page, check->elements) : NULL);
+    page_add_cell(page, TONE_PLAIN,
+                  wanted && !isnan(check->max_ulp) ? page_printf(page, "%.3g", check->max_ulp)
+                                                   : NULL);
+    page_add_cell(page, TONE_WARN,
+                  wanted && check->unconstrained ? show_exact(page, check->unconstrained) : NULL);
+    page_add_cell(page, TONE_PLAIN,
+                  result->sweep_variants ? show_exact(page, result->sweep_variants) : NULL);
+}
+
+void view_add_results_table(const struct report *report, struct page *page) {
+    static const struct column columns[] = {
+        {.title = "case"},    NUMERIC("time"),
+        NUMERIC("noise"),     NUMERIC("GB/s"),
+        NUMERIC("% of peak"), NUMERIC("vs tuned"),
+        NUMERIC("registers"), NUMERIC("elements"),
+        NUMERIC("max ULP"),   NUMERIC("unconstrained"),
+        NUMERIC("variants"),  {.title = "verdict"},
+        {.title = "flags"},   {0},
+    };
+    page_add_table(page, "Results", columns);
+    struct result_index index = index_build(report, &page->arena);
+    bool timed = report_is_timed(report);
+    for (size_t k = 0; k < report->result_count; k++) {
+        const struct result *result = &report->results[k];
+        page_add_cell(page, TONE_PLAIN, result->id);
+        add_timing_cells(result, page);
+        add_user_cells(&index, result, page);
+        add_check_cells(result, !timed, page);
+        page_add_cell(page, status_tone(result->status), status_names[result->status]);
+        page_add_cell(page, TONE_WARN, show_flags(page, result->timing.flags));
+    }
+}
+
+static void add_outcomes(const struct report *report, struct page *page) {
+    bool timed = report_is_timed(report);
+    for (size_t k = 0; k < report->result_count; k++) {
+        const struct result *result = &report->results[k];
+        struct outcome *outcome =
+            page_add_outcome(page, result->id, status_names[result->status], result->status);
+        outcome->seconds = result_median_us(result) / 1e6;
+        /* Whoever only verifies wants to know what a pass left untested. */
+        if (result->status != STATUS_PASS || !timed)
+            view_explain_result(result, outcome, page);
+    }
+    if (!report->complete)
+        outcome_add_text(page, page_add_outcome(page, "the run", "incomplete", STATUS_ERROR),
+                         "it stopped early, so this report is incomplete");
+}
+
+static struct cell summarise(const struct report *report, struct page *page) {
+    size_t failed = report_count(report, STATUS_FAIL), erred = report_count(report, STATUS_ERROR),
+           skipped = report_count(report, STATUS_SKIP);
+    const char *parts[] = {
+        page_printf(page, "%zu passed", report_count(report, STATUS_PASS)),
+        failed ? page_printf(page, "%zu failed", failed) : NULL,
+        erred ? show_count(page, erred, "error") : NULL,
+        skipped ? page_printf(page, "%zu skipped", skipped) : NULL,
+        report->complete ? NULL : "incomplete",
+    };
+    const char *text = show_list(page, parts, COUNT_OF(parts), ", ");
+    bool doubtful = skipped || !report->complete;
+    return (struct cell){text, failed || erred ? TONE_BAD : doubtful ? TONE_WARN : TONE_GOOD};
+}
+
+void view_report(const struct report *report, struct page *page) {
+    const struct device_facts *device = &report->device;
+    page->title =
+        device->kind == DEVICE_CPU ? show_joined(page, "cpu", DOT, device->name) : device->name;
+    if (device->peak_gb_per_s > 0)
+        page->title = page_printf(page, "%s" DOT "peak %s GB/s", page->title,
+                                  show_rate(page, device->peak_gb_per_s));
+    page_add_fact(page, TONE_MUTED, view_run_facts(report, page));
+    const char *reasons = report_throttle_reasons(report, &page->arena);
+    page_add_fact(page, TONE_WARN, labelled(page, "throttled:", reasons));
+    view_add_results_table(report, page);
+    add_outcomes(report, page);
+    page->summary = summarise(report, page);
+}

@@ -1,0 +1,25 @@
+/* Views decide what to say of a report, a fleet or a comparison, whatever the format. */
+#pragma once
+
+#include "report/compare.h"
+#include "report/fleet.h"
+#include "report/page.h"
+
+/* For people, and for JUnit. */
+void view_report(const struct report *report, struct page *page);
+void view_fleet(const struct fleet *fleet, struct page *page);
+void view_comparison(const struct comparison *comparison, struct page *page);
+
+/* For programs: one table each. A report's comparison may be NULL. */
+void records_of_report(const struct report *report, const struct comparison *comparison,
+                       struct page *page);
+void records_of_fleet(const struct fleet *fleet, struct page *page);
+void records_of_comparison(const struct comparison *comparison, struct page *page);
+
+/* The parts that views share. */
+void view_add_results_table(const struct report *report, struct page *page);
+/* Adds the result's message, faults, notes and reproducer. */
+void view_explain_result(const struct result *result, struct outcome *outcome, struct page *page);
+/* The driver, host and date. */
+const char *view_run_facts(const struct report *report, struct page *page);
+enum tone view_change_tone(const struct change *change);
