@@ -1,0 +1,111 @@
+/* Finds the `requires` that would cover a failure, by trying the failing variant under each. */
+#include "base/integer.h"
+#include "run/sweep/probe.h"
+
+#include <inttypes.h>
+
+enum { VECTOR_BYTES = 16, MAX_MULTIPLE = 4096, MAX_LEAST_SIZE = 1024 };
+
+static bool passes(struct sweeper *sweeper, const struct variant *variant) {
+    struct finding finding;
+    enum probe_outcome outcome = sweep_probe(sweeper, variant, &finding);
+    result_free(&finding.result);
+    return outcome == PROBE_PASSED;
+}
+
+static bool passes_at(struct sweeper *sweeper, struct variant variant,
+                      const uint64_t *inner_extents, size_t count) {
+    for (size_t k = 0; k < count; k++) {
+        variant.shape.extents[character_inner_dimension(&sweeper->character, &variant.shape)] =
+            (int64_t)inner_extents[k];
+        if (!variant_conform(&sweeper->character, &variant) || !passes(sweeper, &variant))
+            return false;
+    }
+    return true;
+}
+
+static char *find_alignment(struct sweeper *sweeper, const struct finding *failure) {
+    const struct bench_case *c = sweeper->character.c;
+    if (failure->variant.trial == TRIAL_EDGE) /* Alignment would only hide the stray read. */
+        return NULL;
+    for (uint64_t align = VECTOR_BYTES; align <= BUFFER_ALIGNMENT / 2; align *= 2) {
+        struct variant aligned = failure->variant;
+        bool is_moved = false;
+        for (int t = 0; t < c->tensor_count; t++) {
+            int64_t elements = (int64_t)align / dtypes[c->tensors[t].dtype].bytes;
+            if (aligned.tensors[t].offset % elements != 0) {
+                aligned.tensors[t].offset = elements;
+                is_moved = true;
+            }
+        }
+        if (is_moved && passes(sweeper, &aligned))
+            return xprintf("\"align\": %" PRIu64, align);
+    }
+    return NULL;
+}
+
+static char *find_finite(struct sweeper *sweeper, const struct finding *failure) {
+    const struct fault *fault = &failure->result.check.faults[0];
+    struct variant finite = failure->variant;
+    finite.values = VALUES_FINITE_SPECIAL;
+    return failure->variant.values == VALUES_SPECIAL && fault->kind == FAULT_MISMATCH &&
+                   passes(sweeper, &finite)
+               ? xstrdup("\"finite\": true")
+               : NULL;
+}
+
+static char *find_multiple(struct sweeper *sweeper, const struct variant *variant, uint64_t inner) {
+    for (uint64_t multiple = 2; multiple <= MAX_MULTIPLE; multiple *= 2) {
+        uint64_t next = round_up(inner, multiple);
+        const uint64_t extents[] = {next, next + multiple, next + 2 * multiple,
+                                    next + 31 * multiple, next + 32 * multiple};
+        if (next != inner && passes_at(sweeper, *variant, extents, COUNT_OF(extents)))
+            return xprintf("\"multiple_of\": %" PRIu64, multiple);
+    }
+    return NULL;
+}
+
+static char *find_least_size(struct sweeper *sweeper, const struct variant *variant,
+                             uint64_t inner) {
+    uint64_t least = (uint64_t)1 << ceil_log2(inner + 1);
+    const uint64_t beyond[] = {2 * MAX_LEAST_SIZE + 1, 2 * MAX_LEAST_SIZE + 2, 4099};
+    if (inner != shape_count(&variant->shape) || least > MAX_LEAST_SIZE ||
+        !passes_at(sweeper, *variant, beyond, COUNT_OF(beyond)))
+        return NULL;
+    for (; least <= MAX_LEAST_SIZE; least *= 2) {
+        const uint64_t extents[] = {2 * least - 1, least + 1, least};
+        if (passes_at(sweeper, *variant, extents, COUNT_OF(extents)))
+            return xprintf("\"min_size\": %" PRIu64, least);
+    }
+    return NULL;
+}
+
+/* Only where the sweep met the failure on its way up through the sizes. */
+static char *find_greatest_size(const struct sweeper *sweeper, const struct variant *variant) {
+    uint64_t passed = sweeper->largest_passed;
+    return passed > MAX_LEAST_SIZE && passed < shape_count(&variant->shape)
+               ? xprintf("\"max_size\": %" PRIu64, passed)
+               : NULL;
+}
+
+char *sweep_find_requirement(struct sweeper *sweeper, const struct finding *failure) {
+    const struct variant *variant = &failure->variant;
+    enum fault_kind kind = failure->result.check.faults[0].kind;
+    /* No size or alignment makes a wrong distribution right: a small size only hides it. */
+    if (!sweeper->character.c->kernel || kind == FAULT_DISTRIBUTION || variant->params[0].name)
+        return NULL;
+    if (variant->values == VALUES_SPECIAL || variant->values == VALUES_FINITE_SPECIAL)
+        return find_finite(sweeper, failure);
+    char *found = find_greatest_size(sweeper, variant);
+    if (variant->is_large || variant->shape.rank == 0 || kind == FAULT_TIMEOUT)
+        return found;
+
+    uint64_t inner =
+        (uint64_t)
+            variant->shape.extents[character_inner_dimension(&sweeper->character, &variant->shape)];
+    if (!found)
+        found = find_alignment(sweeper, failure);
+    if (!found)
+        found = find_least_size(sweeper, variant, inner);
+    return found ? found : find_multiple(sweeper, variant, inner);
+}
