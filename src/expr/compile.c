@@ -32,10 +32,6 @@ static int find_tensor(const struct expr_scope *scope, const char *name) {
     return -1;
 }
 
-static enum dtype element_type(const struct tensor *tensor) {
-    return tensor->packed_bits ? DTYPE_BOOL : tensor->dtype;
-}
-
 /* Like every function below that returns a term, -1 on failure. */
 static int fail_on_name(struct compiler *c, const struct syntax *item, const char *problem) {
     error_at(c->err, c->expr->tree.text, item->at, "'%s' %s", item->name, problem);
@@ -53,7 +49,8 @@ static int compile_name(struct compiler *c, const struct syntax *item) {
         return typing_param(&c->typing, param, c->scope->params[param].value);
     if (tensor < 0 || !c->scope->tensors[tensor].is_input)
         return fail_on_name(c, item, "has no value here: it is neither an input nor a param");
-    return typing_leaf(&c->typing, NODE_INPUT, element_type(&c->scope->tensors[tensor]), tensor);
+    return typing_leaf(&c->typing, NODE_INPUT, tensor_element_type(&c->scope->tensors[tensor]),
+                       tensor);
 }
 
 static int compile_assignment(struct compiler *c, const struct syntax *item, int value) {
@@ -61,7 +58,7 @@ static int compile_assignment(struct compiler *c, const struct syntax *item, int
         return fail_on_name(c, item, "is a param and cannot be assigned: use another name");
     int tensor = find_tensor(c->scope, item->name);
     if (tensor >= 0 && c->scope->tensors[tensor].is_output) {
-        enum dtype type = element_type(&c->scope->tensors[tensor]);
+        enum dtype type = tensor_element_type(&c->scope->tensors[tensor]);
         c->results[tensor] = typing_convert(&c->typing, value, type);
         /* Later statements see what a kernel's register would hold, not what it stored. */
         value = typing_convert(&c->typing, value, typing_working_type(type));

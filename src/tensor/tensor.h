@@ -27,3 +27,8 @@ struct tensor {
     int owner; /* The tensor in whose buffer it lies: its own index, unless it is an alias. */
     struct data_source data;
 };
+
+/* The type of its logical elements: a bit mask's are bools. */
+static inline enum dtype tensor_element_type(const struct tensor *tensor) {
+    return tensor->packed_bits ? DTYPE_BOOL : tensor->dtype;
+}

@@ -1,0 +1,54 @@
+#include "check/check.h"
+
+#include "check/checksum.h"
+#include "check/formula/formula_check.h"
+#include "check/random/random_check.h"
+
+#include <stdlib.h>
+
+struct checker {
+    const struct bench_case *c;
+    struct formula_checker *formula; /* One of these two. */
+    struct random_checker *random;
+    _Atomic uint64_t elements, checksum;
+};
+
+struct checker *checker_create(const struct bench_case *c, uint64_t resident_threads,
+                               uint64_t launched_threads, struct error *err) {
+    struct checker *checker = xcalloc(1, sizeof *checker);
+    checker->c = c;
+    if (c->op->kind == OP_FORMULA)
+        checker->formula = formula_checker_create(c);
+    else
+        checker->random = random_checker_create(c, resident_threads, launched_threads, err);
+    if (checker->formula || checker->random)
+        return checker;
+    free(checker);
+    return NULL;
+}
+
+void checker_feed(struct checker *checker, const struct chunk *chunk) {
+    if (checker->formula)
+        formula_checker_feed(checker->formula, chunk);
+    else
+        random_checker_feed(checker->random, chunk);
+    checker->elements += chunk->count;
+    checker->checksum += checksum_chunk(checker->c, chunk);
+}
+
+bool checker_finish(struct checker *checker, struct result *result, struct error *err) {
+    result->check.elements = checker->elements;
+    result->check.checksum = checker->checksum;
+    return checker->formula ? formula_checker_finish(checker->formula, result, err)
+                            : random_checker_finish(checker->random, result, err);
+}
+
+void checker_destroy(struct checker *checker) {
+    if (!checker)
+        return;
+    if (checker->formula)
+        formula_checker_destroy(checker->formula);
+    else
+        random_checker_destroy(checker->random);
+    free(checker);
+}

@@ -1,0 +1,86 @@
+/* Conversions between types. */
+#include "check/formula/block.h"
+#include "check/formula/integer_math.h"
+#include "check/rounding.h"
+
+#include <math.h>
+
+VECTORIZED static void clamp_lanes(const double *values, const double *low, const double *high,
+                                   size_t count, double *out) {
+    EACH_LANE(count) {
+        double value = values[k] < low[k] ? low[k] : values[k];
+        out[k] = value > high[k] ? high[k] : value;
+    }
+}
+
+void block_confine_best(size_t count, const double *best, struct values *values,
+                        union storage *storage) {
+    values->best = values->low;
+    if (values_are_exact(values))
+        return;
+    clamp_lanes(best, values->low, values->high, count, storage->best);
+    values->best = storage->best;
+}
+
+static struct values float_to_float(const struct values *in, enum dtype from, enum dtype to,
+                                    size_t count, union storage *storage) {
+    if (to == DTYPE_F64 || (to == DTYPE_F32 && from != DTYPE_F64))
+        return *in;
+    struct values out = {.low = storage->low, .high = storage->low};
+    round_array(to, in->low, count, storage->low);
+    if (!values_are_exact(in)) {
+        round_array(to, in->high, count, storage->high);
+        out.high = storage->high;
+    }
+    block_confine_best(count, in->best, &out, storage);
+    return out;
+}
+
+static void truncate_lanes(enum dtype to, const double *values, size_t count, uint64_t *out) {
+    uint64_t elements[LANES];
+    dtype_encode_array(to, values, count, elements);
+    integer_math_unpack(to, elements, count, out);
+}
+
+VECTORIZED static void float_to_integer_lanes(struct block *block, struct values in, enum dtype to,
+                                              uint64_t *out) {
+    truncate_lanes(to, in.low, block->count, out);
+    if (values_are_exact(&in))
+        return;
+    uint64_t other[LANES];
+    truncate_lanes(to, in.high, block->count, other);
+    DOUBT_WHERE(block, (out[k] != other[k]) | (isnan(in.low[k]) != 0));
+    if (to == DTYPE_BOOL)
+        DOUBT_WHERE(block, (in.low[k] < 0) & (in.high[k] > 0));
+    if (!block->has_doubts)
+        return;
+    truncate_lanes(to, in.best, block->count, other);
+    for (size_t k = 0; k < block->count; k++)
+        out[k] = block->is_doubtful[k] ? other[k] : out[k];
+}
+
+struct values block_cast(struct block *block, const struct node *node, union storage *storage) {
+    const struct values *in = block_argument(block, node, 0);
+    enum dtype from = block->c->program->nodes[node->arguments[0]].type, to = node->type;
+    size_t count = block->count;
+    if (dtype_is_float(from) && dtype_is_float(to))
+        return float_to_float(in, from, to, count, storage);
+    if (dtype_is_float(to)) {
+        integer_math_to_doubles(from, in->integers, count, to, storage->best);
+        round_array(to, storage->best, count, storage->low);
+        return (struct values){storage->low, storage->low, storage->low, NULL};
+    }
+    if (dtype_is_float(from))
+        float_to_integer_lanes(block, *in, to, storage->integers);
+    else
+        integer_math_apply(NODE_CAST, to, in->integers, in->integers, count, storage->integers);
+    return (struct values){.integers = storage->integers};
+}
+
+const double *block_unrounded(const struct block *block, int node) {
+    const struct node *cast = &block->c->program->nodes[node];
+    if (cast->op != NODE_CAST)
+        return block->values[node].best;
+    const struct values *in = block_argument(block, cast, 0);
+    return in->integers ? block->storage[node].best : in->best;
+}

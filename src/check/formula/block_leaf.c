@@ -1,0 +1,74 @@
+/* The nodes without arguments: inputs, constants, the index and random draws. */
+#include "check/formula/block.h"
+#include "check/formula/integer_math.h"
+#include "check/random/native.h"
+#include "check/rounding.h"
+
+static struct values filled(const struct node *node, union storage *storage) {
+    if (dtype_is_float(node->type))
+        return (struct values){storage->low, storage->low, storage->low, NULL};
+    return (struct values){.integers = storage->integers};
+}
+
+static void read_input(const struct block *block, const struct node *node, union storage *storage) {
+    const char *elements = block->chunk->inputs[node->slot];
+    elements += block->first * (size_t)dtypes[node->type].bytes;
+    if (dtype_is_float(node->type))
+        dtype_decode_array(node->type, elements, block->count, storage->low);
+    else
+        integer_math_unpack(node->type, elements, block->count, storage->integers);
+}
+
+static void repeat(enum dtype type, number value, size_t count, union storage *storage) {
+    value = dtype_round(type, value);
+    for (size_t k = 0; k < count; k++)
+        if (dtype_is_float(type))
+            storage->low[k] = (double)value;
+        else
+            storage->integers[k] = integer_from_number(value);
+}
+
+static struct values draw_normals(const struct block *block, const struct node *node,
+                                  union storage *storage) {
+    size_t count = block->count;
+    native_gausses(&block->c->rng, node->type, node->slot, block->chunk->start + block->first,
+                   count, storage->best, storage->high);
+    EACH_LANE(count) {
+        double error = storage->high[k];
+        storage->low[k] = storage->best[k] - error;
+        storage->high[k] = storage->best[k] + error;
+    }
+    round_array(node->type, storage->low, count, storage->low);
+    round_array(node->type, storage->high, count, storage->high);
+    return (struct values){storage->low, storage->high, storage->best, NULL};
+}
+
+struct values block_leaf(const struct block *block, const struct node *node,
+                         union storage *storage) {
+    const struct bench_case *c = block->c;
+    uint64_t start = block->chunk->start + block->first;
+    size_t count = block->count;
+    switch (node->op) {
+    case NODE_INPUT:
+        read_input(block, node, storage);
+        break;
+    case NODE_PARAM:
+        repeat(node->type, c->params[node->slot].value, count, storage);
+        break;
+    case NODE_CONSTANT:
+        repeat(node->type, node->value, count, storage);
+        break;
+    case NODE_COUNT:
+        repeat(node->type, c->count, count, storage);
+        break;
+    case NODE_INDEX:
+        EACH_LANE(count) storage->integers[k] = start + k;
+        break;
+    case NODE_RAND:
+        native_units(&c->rng, node->type, node->slot, start, count, storage->low);
+        break;
+    default:
+        return draw_normals(block, node, storage);
+    }
+    return filled(node, storage);
+}

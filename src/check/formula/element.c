@@ -1,0 +1,89 @@
+/* The walk through a program, with its comparisons, selections and casts. */
+#include "check/formula/element.h"
+
+#include "check/formula/integer_math.h"
+
+static struct interval truth_values(bool may_be_false, bool may_be_true) {
+    return (struct interval){!may_be_false, may_be_true, false};
+}
+
+static struct interval compare_sets(enum node_op op, struct interval a, struct interval b) {
+    bool has_nan = a.has_nan || b.has_nan;
+    bool has_numbers = interval_has_numbers(a) && interval_has_numbers(b);
+    bool may_be_less = has_numbers && a.low < b.high, may_be_more = has_numbers && a.high > b.low;
+    bool may_be_equal = has_numbers && a.low <= b.high && b.low <= a.high;
+    bool may_differ = has_nan || may_be_less || may_be_more;
+    switch (op) {
+    case NODE_LESS:
+        return truth_values(has_nan || may_be_equal || may_be_more, may_be_less);
+    case NODE_LESS_EQUAL:
+        return truth_values(has_nan || may_be_more, may_be_less || may_be_equal);
+    case NODE_EQUAL:
+        return truth_values(may_differ, may_be_equal);
+    default:
+        return truth_values(may_be_equal, may_differ);
+    }
+}
+
+static struct interval cast_set(const struct node *node, enum dtype from, struct interval in) {
+    if (node->type == DTYPE_BOOL)
+        return compare_sets(NODE_NOT_EQUAL, in, interval_of(0));
+    if (!dtype_is_float(from) && !dtype_is_float(node->type))
+        return element_integer(node, in, in);
+    struct interval out = in.has_nan ? interval_of(dtype_round(node->type, NAN)) : interval_empty();
+    if (!interval_has_numbers(in))
+        return out;
+    struct interval rounded = {dtype_round(node->type, in.low), dtype_round(node->type, in.high),
+                               false};
+    return interval_hull(out, rounded);
+}
+
+static struct outcome select_outcome(const struct node *node, const struct outcome *outcomes) {
+    struct outcome condition = outcomes[node->arguments[0]];
+    struct outcome a = outcomes[node->arguments[1]], b = outcomes[node->arguments[2]];
+    if (!interval_is_single(condition.set))
+        return (struct outcome){interval_hull(a.set, b.set), condition.divides_by_zero};
+    struct outcome chosen = condition.set.low != 0 ? a : b;
+    chosen.divides_by_zero |= condition.divides_by_zero;
+    return chosen;
+}
+
+static struct interval leaf_set(const struct values *values, enum dtype type, size_t lane) {
+    if (values->integers)
+        return interval_of(integer_to_number(type, values->integers[lane]));
+    return interval_hull(interval_of(values->low[lane]), interval_of(values->high[lane]));
+}
+
+static struct outcome operate(const struct program *program, const struct node *node,
+                              const struct outcome *outcomes) {
+    struct outcome out = {.divides_by_zero = false};
+    for (int k = 0; k < node->argument_count; k++)
+        out.divides_by_zero |= outcomes[node->arguments[k]].divides_by_zero;
+    struct interval a = outcomes[node->arguments[0]].set;
+    struct interval b = outcomes[node->arguments[node->argument_count > 1]].set;
+    if (node->op == NODE_CAST) {
+        out.set = cast_set(node, program->nodes[node->arguments[0]].type, a);
+    } else if (node_compares(node->op)) {
+        out.set = compare_sets(node->op, a, b);
+    } else if (dtype_is_float(node->type)) {
+        out.set = element_float(program, node, outcomes);
+    } else {
+        out.set = element_integer(node, a, b);
+        out.divides_by_zero |=
+            (node->op == NODE_DIVIDE || node->op == NODE_REMAINDER) && b.low == 0 && b.high == 0;
+    }
+    return out;
+}
+
+void element_evaluate(const struct block *block, size_t lane, struct outcome *outcomes) {
+    const struct program *program = block->c->program;
+    for (int k = 0; k < program->node_count; k++) {
+        const struct node *node = &program->nodes[k];
+        if (node->argument_count == 0)
+            outcomes[k] = (struct outcome){leaf_set(&block->values[k], node->type, lane), false};
+        else if (node->op == NODE_SELECT)
+            outcomes[k] = select_outcome(node, outcomes);
+        else
+            outcomes[k] = operate(program, node, outcomes);
+    }
+}

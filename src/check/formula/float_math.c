@@ -1,0 +1,183 @@
+#include "check/formula/float_math.h"
+
+#include "check/formula/lanes.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static double reciprocal_root(double x) {
+    return 1 / sqrt(x);
+}
+
+static long double reciprocal_root_long(long double x) {
+    return 1 / sqrtl(x);
+}
+
+/* Each reference is one type wider than the result. The errors are the greater of those that the
+ * CUDA programming guide and the GNU C library's manual list. */
+static const struct library_function {
+    double (*for_f32)(double);
+    long double (*for_f64)(long double);
+    int f32_ulp, f64_ulp;
+    bool is_at_least_minus_1, is_at_most_1;
+} library[NODE_OP_COUNT] = {
+    [NODE_RSQRT] = {reciprocal_root, reciprocal_root_long, 2, 1, false, false},
+    [NODE_EXP] = {exp, expl, 2, 1, false, false},
+    [NODE_EXP2] = {exp2, exp2l, 2, 1, false, false},
+    [NODE_EXPM1] = {expm1, expm1l, 1, 1, true, false},
+    [NODE_LOG] = {log, logl, 1, 1, false, false},
+    [NODE_LOG2] = {log2, log2l, 1, 2, false, false},
+    [NODE_LOG1P] = {log1p, log1pl, 1, 1, false, false},
+    [NODE_POW] = {NULL, NULL, 4, 2, false, false},
+    [NODE_SIN] = {sin, sinl, 2, 2, true, true},
+    [NODE_COS] = {cos, cosl, 2, 2, true, true},
+    [NODE_TANH] = {tanh, tanhl, 2, 2, true, true},
+    [NODE_ERF] = {erf, erfl, 2, 2, true, true},
+};
+
+VECTORIZED static void round_within_f32(const double *values, size_t count, double *results) {
+    EACH_LANE(count) {
+        double magnitude = fabs(values[k]);
+        magnitude = (magnitude > FLT_MAX) & (magnitude < INFINITY) ? FLT_MAX : magnitude;
+        magnitude = (magnitude > 0) & (magnitude < FLT_TRUE_MIN) ? FLT_TRUE_MIN : magnitude;
+        results[k] = (float)copysign(magnitude, values[k]);
+    }
+}
+
+static double round_within_f64(long double value) {
+    if (value == 0 || !isfinite(value))
+        return (double)value;
+    return (double)copysignl(fminl(fmaxl(fabsl(value), DBL_TRUE_MIN), DBL_MAX), value);
+}
+
+static void call_library(enum node_op op, enum dtype type, const double *const in[3], size_t count,
+                         double *results, double *unrounded) {
+    const double *a = in[0], *b = in[1];
+    double *values = unrounded ? unrounded : results;
+    if (type == DTYPE_F32) {
+        for (size_t k = 0; k < count; k++)
+            values[k] = op == NODE_POW ? pow(a[k], b[k]) : library[op].for_f32(a[k]);
+        round_within_f32(values, count, results);
+        return;
+    }
+    for (size_t k = 0; k < count; k++) {
+        long double value = op == NODE_POW ? powl(a[k], b[k]) : library[op].for_f64(a[k]);
+        values[k] = (double)value;
+        results[k] = round_within_f64(value);
+    }
+}
+
+/* The product of two f32 values is exact in a double. The sum then gets an odd last bit if it is
+ * inexact, so that rounding it again to f32 is as good as rounding once. */
+static ALWAYS_INLINE double fused_f32(double a, double b, double c) {
+    double product = a * b, sum = product + c, part = sum - product;
+    double lost = (product - (sum - part)) + (c - part);
+    uint64_t bits = double_bits(sum);
+    uint64_t odd = (bits - ((bits ^ double_bits(lost)) >> 63)) | 1;
+    return (float)(fabs(lost) > 0 ? double_from_bits(odd) : sum);
+}
+
+VECTORIZED static void apply_fused(const struct spelling *spelling, enum dtype type,
+                                   const double *const in[3], size_t count, double *out) {
+    const double *a = in[0], *b = in[1], *c = in[2];
+    double product_sign = spelling->negates_product ? -1 : 1;
+    double addend_sign = spelling->negates_addend ? -1 : 1;
+    if (type == DTYPE_F32) {
+        EACH_LANE(count) out[k] = fused_f32(product_sign * a[k], b[k], addend_sign * c[k]);
+    } else {
+        for (size_t k = 0; k < count; k++)
+            out[k] = fma(product_sign * a[k], b[k], addend_sign * c[k]);
+    }
+}
+
+/* A double has more than twice the bits of an f32, so rounding twice changes none of these. */
+#define ROUNDED(formula)                                                                           \
+    if (type == DTYPE_F32) {                                                                       \
+        EACH_LANE(count) out[k] = (float)(formula);                                                \
+    } else {                                                                                       \
+        EACH_LANE(count) out[k] = (formula);                                                       \
+    }                                                                                              \
+    break
+
+#define EXACT(formula)                                                                             \
+    EACH_LANE(count) out[k] = (formula);                                                           \
+    break
+
+VECTORIZED static void apply_basic_float(enum node_op op, enum dtype type, const double *a,
+                                         const double *b, size_t count, double *out) {
+    // clang-format off
+    switch (op) {
+    case NODE_ADD:       ROUNDED(a[k] + b[k]);
+    case NODE_SUBTRACT:  ROUNDED(a[k] - b[k]);
+    case NODE_MULTIPLY:  ROUNDED(a[k] * b[k]);
+    case NODE_DIVIDE:    ROUNDED(a[k] / b[k]);
+    case NODE_SQRT:      ROUNDED(sqrt(a[k]));
+    case NODE_NEGATE:    EXACT(-a[k]);
+    case NODE_REMAINDER: EXACT(fmod(a[k], b[k]));
+    case NODE_ABS:       EXACT(fabs(a[k]));
+    case NODE_MIN:       EXACT(lesser(a[k], b[k]));
+    case NODE_MAX:       EXACT(greater(a[k], b[k]));
+    case NODE_FLOOR:     EXACT(floor(a[k]));
+    case NODE_CEIL:      EXACT(ceil(a[k]));
+    default:             EXACT(rint(a[k]));
+    }
+    // clang-format on
+}
+
+void float_math_apply(const struct spelling *spelling, enum dtype type, const double *const in[3],
+                      size_t count, double *results, double *unrounded) {
+    enum node_op op = spelling->node.op;
+    if (node_is_approximate(op))
+        call_library(op, type, in, count, results, unrounded);
+    else if (op == NODE_FMA)
+        apply_fused(spelling, type, in, count, results);
+    else
+        apply_basic_float(op, type, in[0], in[1], count, results);
+}
+
+int float_math_allowed_ulp(const struct node *node) {
+    const struct library_function *function = &library[node->op];
+    return node->slack_ulp + (node->type == DTYPE_F32 ? function->f32_ulp : function->f64_ulp);
+}
+
+/* Both move `value` up by `steps` values, or down, but neither across zero nor past infinity. */
+static ALWAYS_INLINE double step_f32(double value, int32_t steps) {
+    union {
+        float value;
+        int32_t bits;
+    } magnitude = {fabsf((float)value)}, infinity = {INFINITY};
+    bool moves = (magnitude.bits > 0) & (magnitude.bits < infinity.bits);
+    int32_t bits = magnitude.bits + (moves ? ((float)value < 0 ? -steps : steps) : 0);
+    bits = bits < 0 ? 0 : bits;
+    magnitude.bits = moves & (bits > infinity.bits) ? infinity.bits : bits;
+    return copysignf(magnitude.value, (float)value);
+}
+
+static double step_f64(double value, int steps) {
+    for (int k = 0; k < abs(steps) && value != 0 && isfinite(value); k++)
+        value = nextafter(value, steps < 0 ? -INFINITY : INFINITY);
+    return value;
+}
+
+VECTORIZED static void step_array(enum dtype type, int steps, size_t count, double *values) {
+    if (type == DTYPE_F32) {
+        EACH_LANE(count) values[k] = step_f32(values[k], steps);
+    } else {
+        for (size_t k = 0; k < count; k++)
+            values[k] = step_f64(values[k], steps);
+    }
+}
+
+void float_math_widen(const struct node *node, size_t count, double *low, double *high) {
+    int steps = float_math_allowed_ulp(node);
+    if (steps == 0)
+        return;
+    step_array(node->type, -steps, count, low);
+    step_array(node->type, steps, count, high);
+    if (library[node->op].is_at_least_minus_1) {
+        EACH_LANE(count) low[k] = low[k] < -1 ? -1 : low[k];
+    }
+    if (library[node->op].is_at_most_1) {
+        EACH_LANE(count) high[k] = high[k] > 1 ? 1 : high[k];
+    }
+}

@@ -1,0 +1,51 @@
+#include "check/rounding.h"
+
+#include "base/integer.h"
+#include "base/memory.h"
+#include "base/simd.h"
+
+#include <math.h>
+
+VECTORIZED static void round_to_single(const double *values, size_t count, double *rounded) {
+#pragma omp simd
+    for (size_t k = 0; k < count; k++)
+        rounded[k] = (float)values[k];
+}
+
+/* Adding a power of two whose last place is the dtype's makes the processor round there. */
+VECTORIZED static void round_to_narrow(enum dtype dtype, const double *values, size_t count,
+                                       double *rounded) {
+    const struct dtype_info *info = &dtypes[dtype];
+    double highest = (double)info->highest, overflow = info->bytes == 1 ? highest : INFINITY;
+    double least_normal = ldexp(1, info->min_exponent), ceiling = 2 * highest;
+    double scale = ldexp(1, DBL_MANT_DIG - info->precision);
+#pragma omp simd
+    for (size_t k = 0; k < count; k++) {
+        double magnitude = fabs(values[k]) > ceiling ? ceiling : fabs(values[k]);
+        double binade = double_from_bits(double_bits(magnitude) & double_bits(INFINITY));
+        double anchor = (binade > least_normal ? binade : least_normal) * scale;
+        magnitude = magnitude + anchor - anchor;
+        rounded[k] = copysign(magnitude > highest ? overflow : magnitude, values[k]);
+    }
+}
+
+static void round_to_integer(enum dtype dtype, const double *values, size_t count,
+                             double *rounded) {
+    uint64_t elements[256];
+    for (size_t done = 0; done < count; done += COUNT_OF(elements)) {
+        size_t length = min_u64(count - done, COUNT_OF(elements));
+        dtype_encode_array(dtype, values + done, length, elements);
+        dtype_decode_array(dtype, elements, length, rounded + done);
+    }
+}
+
+void round_array(enum dtype dtype, const double *values, size_t count, double *rounded) {
+    if (dtype == DTYPE_F64)
+        memmove(rounded, values, count * sizeof *values);
+    else if (dtype == DTYPE_F32)
+        round_to_single(values, count, rounded);
+    else if (dtype_is_float(dtype))
+        round_to_narrow(dtype, values, count, rounded);
+    else
+        round_to_integer(dtype, values, count, rounded);
+}

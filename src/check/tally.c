@@ -1,0 +1,233 @@
+#include "check/tally.h"
+
+#include "base/integer.h"
+#include "check/rounding.h"
+#include "check/screen.h"
+#include "check/verdict.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { PIECE = 512 }; /* Elements whose working arrays stay in the first-level cache. */
+
+struct finding {
+    struct fault fault;
+    int tensor;
+    struct interval accepted;
+};
+
+struct tally {
+    const struct bench_case *c;
+    _Atomic uint64_t mismatches, unconstrained;
+    _Atomic double max_ulp;
+    _Atomic int64_t last_index; /* No later element can be among the first faults. */
+    pthread_mutex_t lock;       /* Guards the rest. */
+    struct finding findings[MAX_FAULTS + 1];
+    int finding_count;
+};
+
+/* What one call has found so far, so that threads seldom touch the shared totals. */
+struct visit {
+    struct tally *tally;
+    const struct chunk *chunk;
+    int tensor;
+    uint64_t mismatches, unconstrained;
+    double max_ulp;
+};
+
+struct tally *tally_create(const struct bench_case *c) {
+    struct tally *tally = xcalloc(1, sizeof *tally);
+    tally->c = c;
+    tally->last_index = INT64_MAX;
+    pthread_mutex_init(&tally->lock, NULL);
+    return tally;
+}
+
+static enum dtype dtype_of(const struct visit *visit) {
+    return tensor_element_type(&visit->tally->c->tensors[visit->tensor]);
+}
+
+/* A bool's byte may hold anything, and only 0 and 1 are right. */
+static enum dtype stored_dtype(const struct visit *visit) {
+    return dtype_of(visit) == DTYPE_BOOL ? DTYPE_U8 : dtype_of(visit);
+}
+
+static const void *output_at(const struct visit *visit, size_t position) {
+    const char *elements = visit->chunk->outputs[visit->tensor];
+    return elements + position * (size_t)dtypes[dtype_of(visit)].bytes;
+}
+
+static number element_of(enum dtype dtype, const void *elements, size_t position) {
+    return dtype_decode(dtype, dtype_load(dtype, elements, position));
+}
+
+static number actual_at(const struct visit *visit, size_t position) {
+    return element_of(stored_dtype(visit), visit->chunk->outputs[visit->tensor], position);
+}
+
+static bool comes_before(const struct finding *a, const struct finding *b) {
+    return a->fault.index != b->fault.index ? a->fault.index < b->fault.index
+                                            : a->tensor < b->tensor;
+}
+
+static void keep_if_early(struct tally *tally, const struct finding *finding) {
+    pthread_mutex_lock(&tally->lock);
+    int place = tally->finding_count;
+    for (; place > 0 && comes_before(finding, &tally->findings[place - 1]); place--)
+        tally->findings[place] = tally->findings[place - 1];
+    tally->findings[place] = *finding;
+    tally->finding_count += tally->finding_count < MAX_FAULTS;
+    if (tally->finding_count == MAX_FAULTS)
+        tally->last_index = tally->findings[MAX_FAULTS - 1].fault.index;
+    pthread_mutex_unlock(&tally->lock);
+}
+
+static void add_mismatch(struct visit *visit, size_t position, const struct verdict *verdict,
+                         struct interval accepted, const char *detail) {
+    const struct bench_case *c = visit->tally->c;
+    int64_t index = (int64_t)(visit->chunk->start + position);
+    visit->mismatches++;
+    if (index > visit->tally->last_index)
+        return;
+    struct fault fault = {
+        .kind = FAULT_MISMATCH,
+        .tensor = c->tensors[visit->tensor].name,
+        .detail = detail,
+        .has_index = true,
+        .has_values = true,
+        .index = index,
+        .coordinates.rank = c->shape.rank,
+        .expected = verdict->expected,
+        .actual = actual_at(visit, position),
+        .ulp = verdict->ulp,
+    };
+    shape_unravel(&c->shape, (uint64_t)index, fault.coordinates.extents);
+    for (int k = 0; k < c->tensor_count && fault.input_count < MAX_INPUTS; k++)
+        if (c->tensors[k].is_input)
+            fault.inputs[fault.input_count++] = (struct fault_input){
+                c->tensors[k].name,
+                element_of(tensor_element_type(&c->tensors[k]), visit->chunk->inputs[k], position)};
+    keep_if_early(visit->tally, &(struct finding){fault, visit->tensor, accepted});
+}
+
+static void judge(struct visit *visit, size_t position, struct interval accepted, number best) {
+    struct verdict verdict = verdict_of(dtype_of(visit), &visit->tally->c->tolerance, accepted,
+                                        best, actual_at(visit, position));
+    visit->unconstrained += verdict.is_unconstrained;
+    visit->max_ulp = fmax(visit->max_ulp, verdict.ulp);
+    if (!verdict.passed)
+        add_mismatch(visit, position, &verdict, accepted, NULL);
+}
+
+static void end_visit(const struct visit *visit) {
+    struct tally *tally = visit->tally;
+    if (visit->mismatches)
+        tally->mismatches += visit->mismatches;
+    if (visit->unconstrained)
+        tally->unconstrained += visit->unconstrained;
+    double seen = tally->max_ulp;
+    while (visit->max_ulp > seen &&
+           !atomic_compare_exchange_weak(&tally->max_ulp, &seen, visit->max_ulp)) {
+    }
+}
+
+/* Elements [done, done + count) of the block, whose bounds start at `done` and are rounded. */
+static void judge_piece(struct visit *visit, const struct tally_block *block, size_t done,
+                        size_t count, const struct tally_bounds *bounds) {
+    double actual[PIECE];
+    uint64_t suspects[PIECE];
+    const bool *skip = block->skip ? block->skip + done : NULL;
+    size_t first = block->first + done;
+    dtype_decode_array(stored_dtype(visit), output_at(visit, first), count, actual);
+    for (size_t k = 0; skip && k < count; k++)
+        actual[k] = skip[k] ? NAN : actual[k]; /* The screen clears no NaN. */
+
+    struct screening screening = screen_values(dtype_of(visit), &visit->tally->c->tolerance, bounds,
+                                               actual, count, suspects);
+    visit->max_ulp = fmax(visit->max_ulp, screening.max_ulp);
+    for (size_t k = 0; screening.has_suspects && k < count; k++) {
+        if (!suspects[k] || (skip && skip[k]) || (isnan(actual[k]) && isnan(bounds->low[k])))
+            continue;
+        struct interval accepted = {bounds->low[k], bounds->high[k], false};
+        judge(visit, first + k, isnan(accepted.low) ? interval_of(NAN) : accepted, bounds->best[k]);
+    }
+}
+
+void tally_intervals(struct tally *tally, const struct tally_block *block,
+                     const struct tally_bounds *bounds) {
+    struct visit visit = {.tally = tally, .chunk = block->chunk, .tensor = block->tensor};
+    double low[PIECE], high[PIECE];
+    for (size_t done = 0; done < block->count; done += PIECE) {
+        size_t count = min_u64(block->count - done, PIECE);
+        struct tally_bounds piece = {bounds->low + done, bounds->high + done, bounds->best + done,
+                                     true};
+        if (!bounds->is_rounded) {
+            round_array(dtype_of(&visit), piece.low, count, low);
+            if (piece.high != piece.low)
+                round_array(dtype_of(&visit), piece.high, count, high);
+            piece.high = piece.high == piece.low ? low : high;
+            piece.low = low;
+        }
+        judge_piece(&visit, block, done, count, &piece);
+    }
+    end_visit(&visit);
+}
+
+void tally_bits(struct tally *tally, const struct tally_block *block, const void *expected) {
+    struct visit visit = {.tally = tally, .chunk = block->chunk, .tensor = block->tensor};
+    enum dtype dtype = dtype_of(&visit);
+    const void *actual = output_at(&visit, block->first);
+    if (block->count == 0 || memcmp(actual, expected, block->count * dtypes[dtype].bytes) == 0)
+        return;
+    for (size_t k = 0; k < block->count; k++)
+        if (dtype_load(dtype, actual, k) != dtype_load(dtype, expected, k) &&
+            !(block->skip && block->skip[k])) {
+            number value = element_of(dtype, expected, k);
+            judge(&visit, block->first + k, interval_of(value), value);
+        }
+    end_visit(&visit);
+}
+
+void tally_element(struct tally *tally, const struct chunk *chunk, int tensor, size_t position,
+                   struct interval accepted, number best) {
+    struct visit visit = {.tally = tally, .chunk = chunk, .tensor = tensor};
+    judge(&visit, position, accepted, best);
+    end_visit(&visit);
+}
+
+void tally_reject(struct tally *tally, const struct chunk *chunk, int tensor, size_t position,
+                  number expected, const char *detail) {
+    struct visit visit = {.tally = tally, .chunk = chunk, .tensor = tensor};
+    add_mismatch(&visit, position, &(struct verdict){.expected = expected}, interval_empty(),
+                 detail);
+    end_visit(&visit);
+}
+
+static void report_finding(const struct tally *tally, const struct finding *finding,
+                           struct result *result) {
+    struct fault fault = finding->fault;
+    char *range = NULL;
+    if (tally->c->tolerance.kind == TOLERANCE_DERIVED &&
+        finding->accepted.low < finding->accepted.high)
+        fault.detail = range =
+            xprintf("the check accepts %s to %s", number_format(finding->accepted.low).text,
+                    number_format(finding->accepted.high).text);
+    result_add_fault(result, &fault);
+    free(range);
+}
+
+void tally_finish(const struct tally *tally, struct result *result) {
+    result->check.mismatches += tally->mismatches;
+    result->check.unconstrained += tally->unconstrained;
+    result->check.max_ulp = fmax(result->check.max_ulp, tally->max_ulp);
+    for (int k = 0; k < tally->finding_count; k++)
+        report_finding(tally, &tally->findings[k], result);
+}
+
+void tally_destroy(struct tally *tally) {
+    if (tally)
+        pthread_mutex_destroy(&tally->lock);
+    free(tally);
+}
