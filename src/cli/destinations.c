@@ -1,0 +1,59 @@
+#include "cli/destinations.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+
+bool destinations_parse(const struct options *options, struct arena *arena,
+                        struct destinations *destinations, struct error *err) {
+    destinations->file_count = options->outputs.count;
+    destinations->files = arena_alloc(arena, options->outputs.count, sizeof(struct output));
+    for (size_t k = 0; k < options->outputs.count; k++)
+        if (!output_parse(options->outputs.words[k], &destinations->files[k], err))
+            return false;
+    return format_parse(options->format, &destinations->format, err);
+}
+
+static bool is_among(const char *path, const struct word_list *others) {
+    struct stat file, other;
+    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
+        return false;
+    for (size_t k = 0; k < others->count; k++)
+        if (stat(others->words[k], &other) == 0 && other.st_dev == file.st_dev &&
+            other.st_ino == file.st_ino)
+            return true;
+    return false;
+}
+
+bool destinations_spare_inputs(const struct destinations *destinations, const struct report *namer,
+                               const struct word_list *inputs, struct error *err) {
+    bool ok = true;
+    for (size_t k = 0; ok && k < destinations->file_count; k++) {
+        char *path = output_path(&destinations->files[k], namer);
+        if (is_among(path, inputs))
+            ok = error_set(err, ERROR_INPUT,
+                           "-o %s would replace a file that is being read; choose another name",
+                           path);
+        free(path);
+    }
+    return ok;
+}
+
+bool destinations_write(const struct destinations *destinations, const struct subject *subject) {
+    struct error err;
+    bool ok = true;
+    for (size_t k = 0; k < destinations->file_count; k++) {
+        if (!output_write(&destinations->files[k], subject, &err)) {
+            print_error(&err);
+            ok = false;
+        }
+    }
+
+    struct text out = {0};
+    render(subject, destinations->format, render_wants_colour(stdout), &out);
+    if (!print_output(text_string(&out), out.length, &err)) {
+        print_error(&err);
+        ok = false;
+    }
+    text_free(&out);
+    return ok;
+}

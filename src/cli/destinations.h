@@ -1,0 +1,22 @@
+/* Where a command's findings go: stdout in the format of --format, and each file of -o. */
+#pragma once
+
+#include "cli/options.h"
+#include "report/output.h"
+
+struct destinations {
+    enum format format;
+    struct output *files;
+    size_t file_count;
+};
+
+/* The files live in the arena. */
+bool destinations_parse(const struct options *options, struct arena *arena,
+                        struct destinations *destinations, struct error *err);
+
+/* Refuses a file that is one of the reports being read. `namer` fills the placeholders. */
+bool destinations_spare_inputs(const struct destinations *destinations, const struct report *namer,
+                               const struct word_list *inputs, struct error *err);
+
+/* Writes to every one, whatever becomes of the others, and prints each failure. */
+bool destinations_write(const struct destinations *destinations, const struct subject *subject);

@@ -1,0 +1,130 @@
+/* gpuelem report: renders one saved report, or ranks the devices of many. */
+#include "cli/destinations.h"
+#include "cli/saved.h"
+#include "report/list.h"
+
+#include <dirent.h>
+#include <stdlib.h>
+
+struct survey {
+    struct destinations destinations;
+    struct word_list paths;
+    struct word_list complaints; /* One for each report that could not be read. */
+    struct report *reports;
+    size_t report_count;
+    struct arena arena;
+};
+
+static void add_word(struct survey *survey, struct word_list *list, const char *word) {
+    *LIST_ADD(&survey->arena, list->words, list->count) = word;
+}
+
+static int is_json_file(const struct dirent *entry) {
+    const char *extension = strrchr(entry->d_name, '.');
+    return entry->d_name[0] != '.' && extension && strcasecmp(extension, ".json") == 0;
+}
+
+/* A folder stands for the .json files in it. */
+static void add_paths(struct survey *survey, const char *path) {
+    struct dirent **entries;
+    int count = scandir(path, &entries, is_json_file, versionsort);
+    if (count < 0) {
+        add_word(survey, &survey->paths, path);
+        return;
+    }
+    if (count == 0)
+        add_word(survey, &survey->complaints,
+                 arena_printf(&survey->arena, "%s: this folder holds no .json file", path));
+    const char *slash = path[strlen(path) - 1] == '/' ? "" : "/";
+    for (int k = 0; k < count; k++) {
+        add_word(survey, &survey->paths,
+                 arena_printf(&survey->arena, "%s%s%s", path, slash, entries[k]->d_name));
+        free(entries[k]);
+    }
+    free((void *)entries);
+}
+
+static void load_reports(const struct options *options, struct survey *survey) {
+    for (size_t k = 0; k < options->arguments.count; k++)
+        add_paths(survey, options->arguments.words[k]);
+    survey->reports = arena_alloc(&survey->arena, survey->paths.count + 1, sizeof(struct report));
+    for (size_t k = 0; k < survey->paths.count; k++) {
+        struct error err;
+        struct report *report = &survey->reports[survey->report_count];
+        if (saved_load(survey->paths.words[k], options, report, &err))
+            survey->report_count++;
+        else
+            add_word(survey, &survey->complaints, arena_strdup(&survey->arena, err.message));
+    }
+}
+
+static bool check_filter(const struct options *options, const struct survey *survey,
+                         struct error *err) {
+    for (size_t k = 0; k < survey->report_count; k++)
+        if (survey->reports[k].result_count)
+            return true;
+    return !options->filters.count || !survey->report_count || saved_nothing_matches(options, err);
+}
+
+static bool prepare(const struct options *options, struct survey *survey, struct error *err) {
+    if (options->arguments.count == 0)
+        return error_set(err, ERROR_INPUT,
+                         "name a report to read; `gpuelem bench -o FILE.json` writes one");
+    if (!destinations_parse(options, &survey->arena, &survey->destinations, err))
+        return false;
+    load_reports(options, survey);
+    return check_filter(options, survey, err) &&
+           destinations_spare_inputs(&survey->destinations, survey->reports, &survey->paths, err);
+}
+
+static enum exit_status show_fleet(const struct options *options, const struct survey *survey) {
+    struct fleet fleet;
+    fleet_build(survey->reports, survey->report_count, &fleet);
+    for (size_t k = 0; k < survey->complaints.count; k++)
+        fleet_add_problem(&fleet, PROBLEM_UNREADABLE, NULL, survey->complaints.words[k]);
+
+    bool too_few = fleet.distinct_count < options->expect_devices;
+    if (too_few)
+        fleet_add_problem(&fleet, PROBLEM_TOO_FEW, NULL,
+                          arena_printf(&fleet.arena, "expected %zu devices, but only %zu reported",
+                                       options->expect_devices, fleet.distinct_count));
+    bool failed = too_few || (options->fail_on_outlier && fleet.problem_count);
+    bool written = destinations_write(&survey->destinations, &(struct subject){.fleet = &fleet});
+    fleet_free(&fleet);
+    return !written ? EXIT_UNAVAILABLE : failed ? EXIT_FAILED : EXIT_PASSED;
+}
+
+static enum exit_status show(const struct options *options, const struct survey *survey) {
+    if (survey->complaints.count && !options->fail_on_outlier) {
+        for (size_t k = 0; k < survey->complaints.count; k++)
+            print_notice("%s", survey->complaints.words[k]);
+        return EXIT_BAD_INPUT;
+    }
+    if (survey->report_count > 1 || options->fail_on_outlier || options->expect_devices)
+        return show_fleet(options, survey);
+    return destinations_write(&survey->destinations, &(struct subject){.report = survey->reports})
+               ? EXIT_PASSED
+               : EXIT_UNAVAILABLE;
+}
+
+static enum exit_status run_report(const struct options *options) {
+    struct survey survey = {0};
+    struct error err;
+    enum exit_status status =
+        prepare(options, &survey, &err) ? show(options, &survey) : print_error(&err);
+    for (size_t k = 0; k < survey.report_count; k++)
+        report_free(&survey.reports[k]);
+    arena_free(&survey.arena);
+    return status;
+}
+
+const struct command report_command = {
+    .name = "report",
+    .bit = FOR_REPORT,
+    .arguments = "REPORT...",
+    .summary = "render saved reports; several give a ranking of their devices",
+    .examples = "  gpuelem report run.json -o run.html\n"
+                "  gpuelem report h100.json h200.json -o comparison.svg\n"
+                "  gpuelem report reports/ --fail-on-outlier --expect-devices 64\n",
+    .run = run_report,
+};
