@@ -8,3 +8,4 @@ sources += files(
 )
 
 subdir('formula')
+subdir('sweep')
