@@ -1,0 +1,29 @@
+/* Messages between the parent and a worker, over a socket that carries nothing else. */
+#pragma once
+
+/* The worker answers each ASK with one message: the one named here, or TELL_ERROR. */
+enum message_kind {
+    ASK_COUNT,    /* TELL_DONE, whose number is that of the GPUs. */
+    ASK_DESCRIBE, /* The number is a GPU's. TELL_FACTS. */
+    ASK_OPEN,     /* The text is a device choice in JSON. TELL_FACTS. */
+    ASK_COMPILE,  /* The text is a config. TELL_DONE. */
+    ASK_CASE,     /* The text is a case and what to do with it, in JSON. TELL_RESULT. */
+    ASK_SWEEP,    /* The text is for sweep_serve. TELL_RESULT. */
+
+    TELL_DONE,
+    TELL_FACTS,
+    TELL_RESULT,
+    TELL_ERROR, /* The number is its kind. */
+};
+
+struct message {
+    enum message_kind kind;
+    int number;
+    char *text; /* May be NULL for sending. The receiver frees it. */
+};
+
+enum channel_outcome { CHANNEL_OK, CHANNEL_CLOSED, CHANNEL_LATE, CHANNEL_INTERRUPTED };
+
+/* A deadline is in clock_seconds, and may be INFINITY. */
+enum channel_outcome channel_send(int socket, const struct message *message, double deadline);
+enum channel_outcome channel_receive(int socket, struct message *message, double deadline);

@@ -1,0 +1,99 @@
+#include "run/chunks.h"
+
+#include "base/integer.h"
+#include "run/buffers.h"
+
+#include <stdatomic.h>
+#include <string.h>
+
+enum { PART_ALIGNMENT = 64 };
+
+bool chunks_share_out(uint64_t total, chunk_task *task, void *context, struct error *err) {
+    uint64_t chunk_count = cdiv(total, CHUNK_ELEMENTS);
+    if (chunk_count <= 1)
+        return total == 0 || task(context, 0, total, err);
+
+    atomic_bool failed = false;
+#pragma omp parallel for schedule(dynamic)
+    for (uint64_t k = 0; k < chunk_count; k++) {
+        uint64_t start = k * CHUNK_ELEMENTS;
+        struct error own;
+        if (!failed && !task(context, start, min_u64(CHUNK_ELEMENTS, total - start), &own) &&
+            !atomic_exchange(&failed, true))
+            *err = own;
+    }
+    return !failed;
+}
+
+struct download {
+    struct device *device;
+    const struct bench_case *c;
+    const struct bindings *before, *after;
+    chunk_visitor *visit;
+    void *context;
+};
+
+static size_t part_bytes(const struct tensor *tensor, size_t count) {
+    return round_up(count * (size_t)dtypes[tensor->dtype].bytes, PART_ALIGNMENT);
+}
+
+/* In place, from the back. Byte k of the product holds all eight bits and keeps the k-th, which
+ * the addition carries to the top. */
+static void unpack_bits(unsigned char *bytes, size_t packed_count) {
+    for (size_t i = packed_count; i-- > 0;) {
+        uint64_t kept = bytes[i] * UINT64_C(0x0101010101010101) & UINT64_C(0x8040201008040201);
+        uint64_t flags = (kept + UINT64_C(0x7F7F7F7F7F7F7F7F)) >> 7 & UINT64_C(0x0101010101010101);
+        memcpy(bytes + 8 * i, &flags, sizeof flags);
+    }
+}
+
+static bool read_part(const struct download *download, const struct tensor *tensor, uint64_t origin,
+                      const struct chunk *chunk, unsigned char *host, struct error *err) {
+    struct device *device = download->device;
+    if (!tensor->packed_bits) {
+        struct layout broadcast = layout_expand(&tensor->layout, &download->c->shape);
+        struct view view = view_of_tensor(tensor, &broadcast, origin);
+        return device->ops->read(device, &view, chunk->start, chunk->count, host, err);
+    }
+    size_t packed_count = cdiv(chunk->count, 8);
+    struct view view = view_of_bytes(origin + chunk->start / 8, packed_count);
+    if (!device->ops->read(device, &view, 0, packed_count, host, err))
+        return false;
+    unpack_bits(host, packed_count);
+    return true;
+}
+
+static bool download_chunk(void *context, uint64_t start, size_t count, struct error *err) {
+    const struct download *download = context;
+    const struct bench_case *c = download->c;
+    struct chunk chunk = {.start = start, .count = count};
+    const uint64_t *origins[2] = {download->before->addresses, download->after->addresses};
+    const void **parts[2] = {chunk.inputs, chunk.outputs};
+
+    size_t bytes = 0;
+    for (int side = 0; side < 2; side++)
+        for (int t = 0; t < c->tensor_count; t++)
+            bytes += origins[side][t] ? part_bytes(&c->tensors[t], count) : 0;
+    unsigned char *host = download->device->ops->staging(download->device, bytes, err);
+    if (!host)
+        return false;
+
+    for (int side = 0; side < 2; side++)
+        for (int t = 0; t < c->tensor_count; t++) {
+            if (!origins[side][t])
+                continue;
+            if (!read_part(download, &c->tensors[t], origins[side][t], &chunk, host, err))
+                return error_wrap(err, "reading %s", c->tensors[t].name);
+            parts[side][t] = host;
+            host += part_bytes(&c->tensors[t], count);
+        }
+    download->visit(download->context, &chunk);
+    return true;
+}
+
+bool chunks_read(struct device *device, const struct bench_case *c, const struct bindings *before,
+                 const struct bindings *after, chunk_visitor *visit, void *context,
+                 struct error *err) {
+    struct download download = {device, c, before, after, visit, context};
+    return chunks_share_out(c->count, download_chunk, &download, err);
+}

@@ -1,0 +1,191 @@
+#include "run/verify.h"
+
+#include "base/integer.h"
+#include "device/compile.h"
+#include "run/contents.h"
+#include "run/difference.h"
+#include "run/dump.h"
+#include "run/trial.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { DEFAULT_EDGE_ALIGNMENT = 16 };
+
+/* A cause comes before its effects. The checker's own faults follow, in its order. */
+static const enum fault_kind causes[] = {FAULT_OUT_OF_BOUNDS, FAULT_INPUT_MODIFIED, FAULT_UNWRITTEN,
+                                         FAULT_NONDETERMINISTIC};
+
+void result_describe_case(struct result *result, const struct bench_case *c) {
+    result->id = arena_strdup(&result->arena, c->id);
+    result->op = arena_strdup(&result->arena, c->op->name);
+    result->dtype = dtypes[c->dtype].name;
+    result->impl = impl_names[c->impl];
+    result->shape = c->shape;
+    result->case_json = c->json ? arena_strdup(&result->arena, c->json) : NULL;
+    result->threshold_percent = c->threshold_percent;
+    result->bytes_read = case_bytes_read(c);
+    result->bytes_written = case_bytes_written(c);
+}
+
+bool result_take_error(struct result *result, const struct error *err) {
+    result->has_check = err->kind == ERROR_CRASH;
+    result->check = (struct check_result){0};
+    if (err->kind == ERROR_CRASH)
+        result_add_fault(result, &(struct fault){.kind = FAULT_CRASH, .detail = err->message});
+    result_set_status(result, err->kind == ERROR_UNSUPPORTED ? STATUS_SKIP : STATUS_ERROR, "%s",
+                      err->message);
+    return err->kind != ERROR_CRASH;
+}
+
+static bool has_unwritten(const struct result *result, const char *tensor) {
+    for (int f = 0; f < result->check.fault_count; f++) {
+        const struct fault *fault = &result->check.faults[f];
+        if (fault->kind == FAULT_UNWRITTEN && fault->tensor && strcmp(fault->tensor, tensor) == 0)
+            return true;
+    }
+    return false;
+}
+
+void trial_conclude(struct trial *trial, struct result *result) {
+    struct check_result *check = &result->check;
+    const struct check_result *found = &trial->findings.check;
+    struct fault judged[MAX_FAULTS];
+    int judged_count = check->fault_count;
+    for (int f = 0; f < judged_count; f++)
+        judged[f] = check->faults[f];
+
+    check->fault_count = 0;
+    for (size_t k = 0; k < COUNT_OF(causes); k++)
+        for (int f = 0; f < found->fault_count; f++)
+            if (found->faults[f].kind == causes[k])
+                result_add_fault(result, &found->faults[f]);
+    for (int f = 0; f < judged_count; f++)
+        result_add_fault(result, &judged[f]);
+    check->mismatches = max_u64(check->mismatches, found->mismatches);
+    if (check->fault_count == 0)
+        return;
+
+    char *first = fault_describe(&check->faults[0]);
+    if (check->faults[0].kind == FAULT_MISMATCH && check->mismatches > 1)
+        result_set_status(result, STATUS_FAIL, "%s; %" PRIu64 " elements are wrong", first,
+                          check->mismatches);
+    else
+        result_set_status(result, STATUS_FAIL, "%s", first);
+    free(first);
+}
+
+/* Whether the element that the checker objects to still holds the poison. */
+static bool holds_poison(struct trial *trial, const struct fault *fault, bool *poisoned,
+                         struct error *err) {
+    const struct bench_case *c = trial->c;
+    struct device *device = trial->device;
+    int t = fault->tensor && fault->has_index ? case_tensor(c, fault->tensor) : -1;
+    *poisoned = false;
+    if (t < 0 || c->tensors[t].packed_bits || output_is_in_place(c, &c->tensors[t]) ||
+        (uint64_t)fault->index >= c->count)
+        return true;
+    const struct tensor *tensor = &c->tensors[t];
+    uint64_t origin = buffers_bind(&trial->buffers, 0).addresses[t];
+    struct view view = view_of_tensor(tensor, &tensor->layout, origin);
+    void *host = device->ops->staging(device, sizeof(uint64_t), err);
+    if (!host || !device->ops->read(device, &view, (uint64_t)fault->index, 1, host, err))
+        return false;
+    *poisoned = dtype_load(tensor->dtype, host, 0) == poisoned_bits(tensor, POISON);
+    return true;
+}
+
+/* Replaces the checker's faults on poison with one `unwritten` for each tensor. */
+static void blame_poison(struct trial *trial, struct check_result *check, const bool *poisoned) {
+    int kept = 0;
+    for (int f = 0; f < check->fault_count; f++) {
+        struct fault fault = check->faults[f];
+        if (!poisoned[f]) {
+            check->faults[kept++] = fault;
+        } else if (!has_unwritten(&trial->findings, fault.tensor)) {
+            struct fault unwritten = {.kind = FAULT_UNWRITTEN,
+                                      .tensor = fault.tensor,
+                                      .has_index = true,
+                                      .index = fault.index,
+                                      .coordinates = fault.coordinates};
+            result_add_fault(&trial->findings, &unwritten);
+        }
+    }
+    check->fault_count = kept;
+}
+
+static bool judge_first_launch(struct trial *trial, const struct verify_options *options,
+                               struct result *result, struct error *err) {
+    const char *folder = options->dump_folder;
+    return (!folder || dump_tensors(&trial->buffers, DUMP_INPUTS, folder, err)) &&
+           trial_launch(trial, POISON, &trial->first_digest, err) &&
+           (!folder || dump_tensors(&trial->buffers, DUMP_OUTPUTS, folder, err)) &&
+           trial_judge(trial, options, result, err);
+}
+
+bool trial_verify(struct trial *trial, const struct verify_options *options, struct result *result,
+                  struct error *err) {
+    const struct plan *plan = trial->plan;
+    result->plan = plan->name ? arena_strdup(&result->arena, plan->name) : NULL;
+    result->registers = trial->device->ops->registers(trial->job);
+    result->has_rng = case_is_random(trial->c);
+    result->offset_after = plan->offset_after;
+    if (!judge_first_launch(trial, options, result, err))
+        return false;
+    result->has_check = true;
+
+    bool poisoned[MAX_FAULTS] = {false};
+    for (int f = 0; f < result->check.fault_count; f++)
+        if (!holds_poison(trial, &result->check.faults[f], &poisoned[f], err))
+            return false;
+    if (!frames_check_outputs(trial, err) ||
+        !repeat_launches(trial, options->launch_once ? 0 : 1 + options->repeats, err))
+        return false;
+    if (options->launch_once || trial->poison_is_suspect)
+        blame_poison(trial, &result->check, poisoned);
+    trial_conclude(trial, result);
+    return true;
+}
+
+static uint64_t edge_alignment(const struct bench_case *c, const struct verify_options *options) {
+    uint64_t alignment = options->edge_alignment ? options->edge_alignment : DEFAULT_EDGE_ALIGNMENT;
+    for (int t = 0; t < c->tensor_count; t++)
+        alignment = max_u64(alignment, (uint64_t)dtypes[c->tensors[t].dtype].bytes);
+    return c->kernel ? max_u64(alignment, c->kernel->requirements.align) : alignment;
+}
+
+bool verify_plan(struct device *device, const struct bench_case *c, const struct plan *plan,
+                 const struct verify_options *options, struct result *result) {
+    struct buffer_demands demands = {.scratch_bytes = plan->scratch_bytes,
+                                     .placement = options->placement,
+                                     .edge_alignment = edge_alignment(c, options)};
+    struct trial trial;
+    struct error err;
+    bool ok = trial_open(&trial, device, c, plan, &demands, &err) &&
+              trial_verify(&trial, options, result, &err);
+    trial_close(&trial);
+    return ok || result_take_error(result, &err);
+}
+
+bool plan_for_device(const struct bench_case *c, const struct device_facts *facts,
+                     struct plan *plan, struct error *err) {
+    if (c->impl != IMPL_USER)
+        return plan_case(c, facts, plan, err);
+    struct signature signature;
+    plan_user_source(c, plan);
+    return compile_signature(facts, &plan->job.source, &plan->arena, &signature, err) &&
+           plan_user_launch(c, facts, &signature, plan, err);
+}
+
+bool verify_case(struct device *device, const struct bench_case *c,
+                 const struct verify_options *options, struct result *result) {
+    struct plan plan = {0};
+    struct error err;
+    result_describe_case(result, c);
+    bool alive = plan_for_device(c, &device->facts, &plan, &err)
+                     ? verify_plan(device, c, &plan, options, result)
+                     : result_take_error(result, &err);
+    plan_free(&plan);
+    return alive;
+}
