@@ -38,7 +38,15 @@ bool destinations_spare_inputs(const struct destinations *destinations, const st
     return ok;
 }
 
-bool destinations_write(const struct destinations *destinations, const struct subject *subject) {
+bool destinations_check(const struct destinations *destinations, const struct report *namer,
+                        struct error *err) {
+    for (size_t k = 0; k < destinations->file_count; k++)
+        if (!output_check(&destinations->files[k], namer, err))
+            return false;
+    return true;
+}
+
+bool destinations_save(const struct destinations *destinations, const struct subject *subject) {
     struct error err;
     bool ok = true;
     for (size_t k = 0; k < destinations->file_count; k++) {
@@ -47,13 +55,16 @@ bool destinations_write(const struct destinations *destinations, const struct su
             ok = false;
         }
     }
+    return ok;
+}
 
+bool destinations_show(const struct destinations *destinations, const struct subject *subject) {
     struct text out = {0};
     render(subject, destinations->format, render_wants_colour(stdout), &out);
-    if (!print_output(text_string(&out), out.length, &err)) {
-        print_error(&err);
-        ok = false;
-    }
-    text_free(&out);
-    return ok;
+    return print_text(&out);
+}
+
+bool destinations_write(const struct destinations *destinations, const struct subject *subject) {
+    bool saved = destinations_save(destinations, subject);
+    return destinations_show(destinations, subject) && saved;
 }

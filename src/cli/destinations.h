@@ -18,5 +18,12 @@ bool destinations_parse(const struct options *options, struct arena *arena,
 bool destinations_spare_inputs(const struct destinations *destinations, const struct report *namer,
                                const struct word_list *inputs, struct error *err);
 
+/* Whether every file can be written. Changes nothing. */
+bool destinations_check(const struct destinations *destinations, const struct report *namer,
+                        struct error *err);
+
 /* Writes to every one, whatever becomes of the others, and prints each failure. */
 bool destinations_write(const struct destinations *destinations, const struct subject *subject);
+/* Its two halves: the files, and stdout. */
+bool destinations_save(const struct destinations *destinations, const struct subject *subject);
+bool destinations_show(const struct destinations *destinations, const struct subject *subject);

@@ -1,7 +1,7 @@
 /* The parsed command line, and what every command shares. */
 #pragma once
 
-#include "base/memory.h"
+#include "base/text.h"
 
 enum exit_status {
     EXIT_PASSED = 0,
@@ -39,7 +39,8 @@ struct options {
     bool across_devices, fail_on_outlier;
     size_t expect_devices;
 
-    bool help, version;
+    bool quiet, help, version;
+    struct arena arena;
 };
 
 /* The option table says which commands take each option. */
@@ -65,12 +66,22 @@ struct command {
 extern const struct command bench_command, verify_command, compare_command, report_command,
     list_command, devices_command;
 
-/* One line on stderr, after "gpuelem: ", with control characters made harmless. */
+/* For listing. NULL past the last one. */
+const struct command *command_at(size_t position);
+/* NULL, with an error that names the nearest, when there is none. */
+const struct command *command_named(const char *name, struct error *err);
+
+/* The command is NULL when none is named. The caller frees the options' arena either way. */
+bool options_parse(int argc, char **argv, struct options *options, const struct command **command,
+                   struct error *err);
+
+/* On stderr, after "gpuelem: ", with control characters made harmless. */
 void print_notice(const char *format, ...) PRINTF_LIKE(1);
 /* Prints the error. Returns EXIT_BAD_INPUT for ERROR_INPUT, and otherwise EXIT_UNAVAILABLE. */
 enum exit_status print_error(const struct error *err);
-/* Writes to stdout and flushes. A reader that has gone away is no failure; a full disk is. */
-bool print_output(const char *bytes, size_t count, struct error *err);
+/* To stdout, and frees the text. A reader that has gone away is no failure; a full disk is, and
+ * gets a notice. */
+bool print_text(struct text *text);
 
 /* Whether an id matches any --filter. True when there is none. */
 bool options_select(const struct options *options, const char *id);

@@ -1,0 +1,91 @@
+#include "cli/cases.h"
+
+#include "report/escape.h"
+#include "report/json/objects.h"
+#include "report/json/print.h"
+#include "run/verify.h"
+
+#include <stdlib.h>
+
+static bool add_cases(const struct options *options, struct case_list *list, struct error *err) {
+    bool has_formula = options->ops || options->expr;
+    if (!has_formula && (options->dtypes || options->sizes))
+        return error_set(err, ERROR_INPUT,
+                         "--%s goes with --op or --expr; to choose among the cases of a config or "
+                         "suite, use --filter",
+                         options->dtypes ? "dtype" : "size");
+    for (size_t k = 0; k < options->arguments.count; k++)
+        if (!config_add_file(list, options->arguments.words[k], err))
+            return false;
+    for (size_t k = 0; k < options->suites.count; k++)
+        if (!config_add_suite(list, options->suites.words[k], err))
+            return false;
+    if (has_formula)
+        return config_add_options(list, options->ops, options->expr, options->dtypes,
+                                  options->sizes, err);
+    return options->arguments.count || options->suites.count ||
+           config_add_suite(list, "quick", err);
+}
+
+static bool refuse_kernels(const struct case_list *list, struct error *err) {
+    for (size_t k = 0; k < list->count; k++)
+        if (list->cases[k].kernel)
+            return error_set(err, ERROR_INPUT, "%s: has a kernel, which --no-user-kernels refuses",
+                             list->cases[k].place);
+    return true;
+}
+
+static bool apply_filters(const struct options *options, struct case_list *list,
+                          struct error *err) {
+    if (list->count == 0)
+        return error_set(err, ERROR_INPUT, "there is no case to run");
+    size_t kept = 0;
+    for (size_t k = 0; k < list->count; k++)
+        if (options_select(options, list->cases[k].id))
+            list->cases[kept++] = list->cases[k];
+    if (kept == 0)
+        return error_set(err, ERROR_INPUT,
+                         "--filter %s matches no case; it must match a whole id, such as %s, and "
+                         "--dry-run lists them",
+                         options->filters.words[0], list->cases[0].id);
+    list->count = kept;
+    return true;
+}
+
+bool cases_gather(const struct options *options, struct case_list *list, struct error *err) {
+    return add_cases(options, list, err) && config_check_unique_ids(list, err) &&
+           (!options->no_user_kernels || refuse_kernels(list, err)) &&
+           apply_filters(options, list, err);
+}
+
+static cJSON *case_to_json(const struct bench_case *c) {
+    struct result result = {0};
+    result_describe_case(&result, c);
+    cJSON *object = result_to_json(&result);
+    cJSON_DeleteItemFromObject(object, "status");
+    cJSON_DeleteItemFromObject(object, "message");
+    result_free(&result);
+    return object;
+}
+
+/* A case at a time, since the tree of them all can take a gigabyte. */
+static void write_json(const struct case_list *list, struct text *out) {
+    text_add(out, "{\"results\": [");
+    for (size_t k = 0; k < list->count; k++) {
+        cJSON *object = case_to_json(&list->cases[k]);
+        char *line = json_print_line(object);
+        text_printf(out, "%s\n  %s", k ? "," : "", line);
+        free(line);
+        cJSON_Delete(object);
+    }
+    text_add(out, "\n]}\n");
+}
+
+void cases_write(const struct case_list *list, bool as_json, struct text *out) {
+    if (as_json)
+        write_json(list, out);
+    for (size_t k = 0; !as_json && k < list->count; k++) {
+        escape_plain(out, list->cases[k].id);
+        text_add(out, "\n");
+    }
+}

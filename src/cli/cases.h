@@ -1,0 +1,11 @@
+/* The cases that a command line asks for. */
+#pragma once
+
+#include "cli/options.h"
+#include "config/config.h"
+
+/* From the files, the suites and --op or --expr, in that order, less what --filter leaves out. */
+bool cases_gather(const struct options *options, struct case_list *list, struct error *err);
+
+/* For --dry-run: an id on each line; or JSON, whose "results" have what needs no device. */
+void cases_write(const struct case_list *list, bool as_json, struct text *out);

@@ -1,0 +1,73 @@
+#include "cli/option_table.h"
+
+#define FIELD(member) offsetof(struct options, member)
+
+enum {
+    RUNS = FOR_BENCH | FOR_VERIFY,
+    REPORTS = RUNS | FOR_COMPARE | FOR_REPORT,
+    ALL = REPORTS | FOR_LIST | FOR_DEVICES,
+};
+
+static const char choosing[] = "Choosing cases", running[] = "Running", output[] = "Output",
+                  gating[] = "Gating", general[] = "General";
+
+const struct option_row option_rows[] = {
+    {choosing, "suite", "NAME", "a built-in suite, from `gpuelem list suites`; repeatable",
+     FIELD(suites), OPTION_WORDS, .commands = RUNS},
+    {choosing, "op", "LIST", "built-in ops, such as add,dropout", FIELD(ops), OPTION_COMMAS,
+     .commands = RUNS},
+    {choosing, "expr", "TEXT", "an expression, such as 'x * sigmoid(x) * y'", FIELD(expr),
+     OPTION_SOLE_TEXT, .commands = RUNS},
+    {choosing, "dtype", "LIST", "for --op or --expr, such as f32,bf16", FIELD(dtypes),
+     OPTION_COMMAS, .commands = RUNS},
+    {choosing, "size", "LIST", "for --op or --expr, such as 1e6,2^28,1GiB (default 16Mi)",
+     FIELD(sizes), OPTION_COMMAS, .commands = RUNS},
+    {choosing, "filter", "GLOB", "only the cases whose id matches, such as 'add/*'; repeatable",
+     FIELD(filters), OPTION_WORDS, .commands = REPORTS},
+    {choosing, "dry-run", NULL, "validate and list the cases, and run nothing", FIELD(dry_run),
+     OPTION_FLAG, .commands = RUNS},
+    {choosing, "no-user-kernels", NULL, "refuse a config that has a `kernel`",
+     FIELD(no_user_kernels), OPTION_FLAG, .commands = RUNS},
+    {running, "device", "DEVICE", "auto (default), cpu, cuda, cuda:N or all", FIELD(device),
+     OPTION_TEXT, .commands = RUNS},
+    {running, "sweep", "large", "add hostile sizes, layouts and values; large: sizes to 2^32 too",
+     FIELD(sweep), OPTION_MAYBE_TEXT, .commands = FOR_VERIFY},
+    {running, "timeout", "SECONDS", "the limit for each case (default 60, and more for large ones)",
+     FIELD(timeout_seconds), OPTION_SECONDS, .commands = RUNS},
+    {running, "profile", NULL, "one plain launch a case, for ncu and compute-sanitizer",
+     FIELD(profile), OPTION_FLAG, .commands = RUNS},
+    {output, "format", "FORMAT",
+     "for stdout: table (default), json, csv, md, html, junit, gbench or svg", FIELD(format),
+     OPTION_TEXT, .commands = REPORTS},
+    {output, "format", "FORMAT", "table (default) or json", FIELD(format), OPTION_TEXT,
+     .commands = FOR_LIST | FOR_DEVICES},
+    {output, "output", "FILE",
+     "also write FILE or FORMAT:FILE; {host}, {rank} and {device} expand; repeatable",
+     FIELD(outputs), OPTION_WORDS, .commands = REPORTS, .letter = 'o'},
+    {output, "dump", "DIR", "save the tensors of case K as DIR/K/NAME.npy", FIELD(dump_folder),
+     OPTION_TEXT, .commands = RUNS},
+    {output, "emit-source", "DIR", "save the source of case K as DIR/K.cu", FIELD(source_folder),
+     OPTION_TEXT, .commands = RUNS},
+    {output, "quiet", NULL, "show no progress", FIELD(quiet), OPTION_FLAG, .commands = RUNS,
+     .letter = 'q'},
+    {gating, "baseline", "FILE", "compare with this report, measuring suspects again",
+     FIELD(baseline), OPTION_SOLE_TEXT, .commands = FOR_BENCH},
+    {gating, "threshold", "PCT", "the slow-down that counts as a regression (default 3)",
+     FIELD(threshold_percent), OPTION_PERCENT, .commands = FOR_BENCH | FOR_COMPARE,
+     .needs_baseline = true},
+    {gating, "across-devices", NULL, "allow a baseline from another model", FIELD(across_devices),
+     OPTION_FLAG, .commands = FOR_BENCH | FOR_COMPARE, .needs_baseline = true},
+    {gating, "fail-on", "LIST", "also exit 1 on any of skip,noisy,new", FIELD(fail_on),
+     OPTION_COMMAS, .commands = RUNS | FOR_COMPARE},
+    {gating, "fail-on-outlier", NULL,
+     "exit 1 on a slow card, or a failed, incomplete or unreadable report", FIELD(fail_on_outlier),
+     OPTION_FLAG, .commands = FOR_REPORT},
+    {gating, "expect-devices", "N", "exit 1 on fewer than N devices", FIELD(expect_devices),
+     OPTION_COUNT, .commands = FOR_REPORT},
+    {general, "help", NULL, "show this help", FIELD(help), OPTION_FLAG, .commands = ALL,
+     .letter = 'h'},
+    {general, "version", NULL, "show the version", FIELD(version), OPTION_FLAG, .commands = ALL,
+     .letter = 'V'},
+};
+
+const size_t option_row_count = COUNT_OF(option_rows);

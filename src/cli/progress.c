@@ -1,0 +1,86 @@
+#include "cli/progress.h"
+
+#include "base/clock.h"
+#include "report/escape.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#define ERASE_LINE "\r\033[K"
+
+enum { USUAL_COLUMNS = 80, SHORTEST_SUBJECT = 8 };
+
+/* Even an empty case takes about as long as checking this many elements. */
+static const double fixed_work = 0x1p24;
+
+static double work_of(const struct bench_case *c) {
+    return fixed_work + (double)c->count;
+}
+
+void progress_start(struct progress *progress, const struct case_list *list, size_t device_count,
+                    bool shown) {
+    const char *terminal = getenv("TERM");
+    bool is_dumb = terminal && strcmp(terminal, "dumb") == 0;
+    *progress = (struct progress){.list = list,
+                                  .shown = shown,
+                                  .in_place = shown && isatty(STDERR_FILENO) && !is_dumb,
+                                  .total_count = list->count * device_count};
+    for (size_t k = 0; k < list->count; k++)
+        progress->total_work += work_of(&list->cases[k]) * (double)device_count;
+}
+
+static void add_estimate(const struct progress *progress, struct text *line) {
+    if (progress->done_count == 0 || progress->done_count == progress->total_count)
+        return;
+    double rate = (clock_seconds() - progress->start_seconds) / progress->done_work;
+    double seconds = ceil(rate * (progress->total_work - progress->done_work));
+    text_printf(line, ", ETA %.0f:%02.0f", floor(seconds / 60), fmod(seconds, 60));
+}
+
+/* A line that wrapped could not be erased. */
+static size_t room_after(size_t used) {
+    struct winsize window = {0};
+    ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
+    size_t columns = window.ws_col ? window.ws_col : USUAL_COLUMNS;
+    return columns > used + SHORTEST_SUBJECT ? columns - used - 1 : SHORTEST_SUBJECT;
+}
+
+static void show(const struct progress *progress, const char *activity, const char *subject) {
+    struct arena arena = {0};
+    struct text line = {0};
+    text_printf(&line, "[%zu/%zu", progress->done_count, progress->total_count);
+    add_estimate(progress, &line);
+    text_printf(&line, "] %s", activity);
+    escape_plain(&line,
+                 progress->in_place ? shorten(&arena, subject, room_after(line.length)) : subject);
+    fprintf(stderr, progress->in_place ? ERASE_LINE "%s" : "%s\n", line.data);
+    text_free(&line);
+    arena_free(&arena);
+}
+
+void progress_note(struct progress *progress, enum session_event event, size_t position) {
+    const struct bench_case *c = &progress->list->cases[position];
+    if (!progress->shown)
+        return;
+    if (event == SESSION_COMPILING) {
+        show(progress, "compiling", "");
+    } else if (event == SESSION_RUNNING) {
+        if (progress->start_seconds == 0)
+            progress->start_seconds = clock_seconds();
+        show(progress, "", c->id);
+    } else if (event == SESSION_MEASURING_AGAIN) {
+        show(progress, "measuring again: ", c->id);
+    } else {
+        progress->done_count++;
+        progress->done_work += work_of(c);
+    }
+}
+
+void progress_clear(const struct progress *progress) {
+    if (progress->in_place)
+        fputs(ERASE_LINE, stderr);
+}
