@@ -1,6 +1,7 @@
 """A result of a gpuelem report, as the work that a peer must do."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -17,6 +18,17 @@ RANDOM_OPS = frozenset(
     {"dropout", "dropout_add", "uniform", "normal", "log_normal", "exponential", "cauchy"}
     | {"geometric", "bernoulli", "binomial", "randint", "random_bits", "randperm"}
 )
+# A report's case describes only the inputs that are off these defaults.
+DEFAULT_INPUTS: dict[str, dict[str, Json]] = {
+    **{op: {"x": {}, "y": {}} for op in ("add", "sub", "mul", "div", "triad", "dropout_add")},
+    **{op: {"x": {}} for op in ("copy", "scale", "dropout", "masked_scale")},
+    "binomial": {"count": {"range": [0, 200]}, "prob": {"range": [0, 1]}},
+}
+OPTIONAL_INPUTS: dict[tuple[str, str], Json] = {
+    ("normal", "std"): {"range": [0.25, 2]},
+    ("log_normal", "std"): {"range": [0.25, 2]},
+    ("bernoulli", "p"): {"range": [0, 1]},
+}
 
 
 class NoFormError(Exception):
@@ -65,6 +77,8 @@ def read_tensor(description: Json, dtype: str, shape: Sequence[int]) -> Tensor:
         order = range(len(shape))[:: 1 if order == "c" else -1]
     strides = tuple(description.get("strides") or strides_in_order(shape, order))
     offset = description.get("offset", 0)
+    if not all(isinstance(value, int) for value in (offset, *strides)):
+        raise NoFormError("expressions in layouts are not translated")
     return Tensor(description.get("dtype", dtype), shape, strides, offset, description)
 
 
@@ -77,7 +91,6 @@ class Case:
     inputs: dict[str, Tensor]
     out: Tensor
     stream: str
-    mode: str
     launches: int
     buffer_sets: int
     flushes: bool
@@ -91,24 +104,35 @@ class Case:
         return float(1 - self.params["keep"] if "keep" in self.params else self.params["p"])
 
 
+def input_descriptions(op: str, case: Json) -> dict[str, Json]:
+    if op == "expr":
+        names = re.findall(r"\b[A-Za-z_]\w*\b(?!\s*\()", case["expr"])
+        others = {"i", "n", *case.get("params", {})}
+        inputs: dict[str, Json] = {name: {} for name in names if name not in others}
+    else:
+        inputs = dict(DEFAULT_INPUTS.get(op, {}))
+    for name, given in case.get("inputs", {}).items():
+        inputs[name] = {**inputs.get(name, OPTIONAL_INPUTS.get((op, name), {})), **given}
+    if op == "masked_scale":  # No peer has bit masks.
+        inputs["mask"] = {"dtype": "bool"}
+    return inputs
+
+
 def read_case(result: Json) -> Case:
     """Peers get the batch and the rotation that gpuelem chose, so the clocks are alike."""
     case, timing = result["case"], result.get("timing") or {}
     dtype, shape = result["dtype"], result["shape"]
-    inputs = {name: read_tensor(d, dtype, shape) for name, d in case.get("inputs", {}).items()}
-    if case.get("op") == "masked_scale":  # No peer has bit masks.
-        inputs["mask"] = read_tensor({}, "bool", shape)
-    mode = case.get("timing", "cold")
+    op = "expr" if "expr" in case else result["op"]
+    inputs = {n: read_tensor(d, dtype, shape) for n, d in input_descriptions(op, case).items()}
     return Case(
         id=result["id"],
-        op=case.get("op", "expr"),
+        op=op,
         expr=case.get("expr", ""),
         params=case.get("params", {}),
         inputs=inputs,
         out=read_tensor(case.get("out", {}), dtype, shape),
         stream=case.get("rng", {}).get("stream", "native"),
-        mode=mode,
         launches=timing.get("launches_per_sample", 1),
         buffer_sets=timing.get("buffer_sets", 1),
-        flushes=mode == "single" or "fits_cache" in timing.get("flags", []),
+        flushes=case.get("timing") == "single" or "fits_cache" in timing.get("flags", []),
     )

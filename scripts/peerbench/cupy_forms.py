@@ -1,6 +1,7 @@
 """Each op in CuPy: a ufunc, one fused ElementwiseKernel, or the Generator API."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import cupy
@@ -97,9 +98,14 @@ def form(case: Case) -> Callable[[Arrays], object]:
     return lambda a: kernel(*(a[name] for name in case.inputs), a["out"])
 
 
+@cache
+def torch_stream() -> Any:
+    return cupy.cuda.Stream.from_external(torch.cuda.current_stream())
+
+
 def bind(case: Case, sets: list[Operands]) -> Callable[[int], object]:
     """A function that launches the case on one buffer set, in PyTorch's current stream."""
-    cupy.cuda.ExternalStream(torch.cuda.current_stream().cuda_stream).use()
+    torch_stream().use()
     function = form(case)
     # CuPy walks arrays in C order, so it does best when that is the output's order in memory.
     order = case.out.order

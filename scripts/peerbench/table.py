@@ -5,26 +5,9 @@ from .cases import Json
 TITLES = {"eager": "PyTorch eager", "compile": "torch.compile", "cupy": "CuPy", "vendor": "vendor"}
 
 
-def comparison(result: Json, outcomes: dict[str, Json]) -> Json:
-    """`ratio` is the fastest peer's time over ours: above 1, gpuelem is ahead."""
-    timing = result.get("timing") or {}
-    ours_us = timing.get("median_us")
-    timed = [peer for peer in outcomes if "median_us" in outcomes[peer]]
-    best = min(timed, key=lambda peer: outcomes[peer]["median_us"], default=None)
-    return {
-        "id": result["id"],
-        "name": result["case"].get("name", result["id"]),
-        "status": result["status"],
-        "median_us": ours_us,
-        "percent_of_peak": timing.get("percent_of_peak"),
-        "fastest_peer": best and outcomes[best].get("name", TITLES[best]),
-        "ratio": outcomes[best]["median_us"] / ours_us if best and ours_us else None,
-        "peers": outcomes,
-    }
-
-
 def time_text(microseconds: float) -> str:
-    return f"{microseconds:.{2 if microseconds < 100 else 1 if microseconds < 10_000 else 0}f}"
+    decimals = sum(microseconds < limit for limit in (10, 100, 10_000))
+    return f"{microseconds:.{decimals}f}"
 
 
 def peer_cell(outcome: Json) -> str:
@@ -34,7 +17,20 @@ def peer_cell(outcome: Json) -> str:
     return f"{time_text(outcome['median_us'])}{mark} {outcome.get('name', '')}".strip()
 
 
-def markdown(rows: list[Json], peers: list[str]) -> str:
+def verdict_cells(row: Json, peers: list[str]) -> list[str]:
+    """The fastest peer, and its time over ours."""
+    timed = {
+        peer: row["peers"][peer] for peer in peers if "median_us" in row["peers"].get(peer, {})
+    }
+    if not timed:
+        return ["-", "-"]
+    best = min(timed, key=lambda peer: timed[peer]["median_us"])
+    ratio = f"{timed[best]['median_us'] / row['median_us']:.3f}" if row["median_us"] else "-"
+    return [timed[best].get("name", TITLES[best]), ratio]
+
+
+def markdown(rows: list[Json], wanted: list[str]) -> str:
+    peers = [peer for peer in wanted if any(peer in row["peers"] for row in rows)]
     header = ["case", "gpuelem", "% of peak", *(TITLES[p] for p in peers), "fastest peer", "ratio"]
     lines = [header, ["---", *["--:"] * (len(header) - 1)]]
     label = "name" if len({row["name"] for row in rows}) == len(rows) else "id"
@@ -45,8 +41,7 @@ def markdown(rows: list[Json], peers: list[str]) -> str:
                 time_text(row["median_us"]) if row["median_us"] else row["status"],
                 f"{row['percent_of_peak']:.1f}" if row["percent_of_peak"] else "-",
                 *(peer_cell(row["peers"].get(peer, {})) for peer in peers),
-                row["fastest_peer"] or "-",
-                f"{row['ratio']:.3f}" if row["ratio"] else "-",
+                *verdict_cells(row, peers),
             ]
         )
     legend = "Times are in µs; the ratio is the fastest peer's time over gpuelem's."

@@ -2,21 +2,28 @@
 
 import json
 import subprocess
-import sys
+from collections.abc import Iterator
 
 from .cases import Json
 
-VENDOR_LIBRARIES = {"copy": "cudaMemcpy", "uniform": "cuRAND", "normal": "cuRAND"}
+
+class NoReportError(Exception):
+    """gpuelem did not get as far as running cases."""
 
 
 def bench(binary: str, arguments: list[str], config: object = None) -> Json:
     """A failed or skipped case still leaves a report, which says so."""
-    command = [binary, "bench", "--format", "json", *arguments]
+    command = [binary, "bench", "--device", "cuda", "--format", "json", *arguments]
     stdin = None if config is None else json.dumps(config)
-    done = subprocess.run(command, input=stdin, stdout=subprocess.PIPE, text=True, check=False)
-    if not done.stdout:
-        sys.exit(f"peers.py: {binary} ended with status {done.returncode} and no report")
-    report: Json = json.loads(done.stdout)
+    try:
+        done = subprocess.run(command, input=stdin, stdout=subprocess.PIPE, text=True, check=False)
+    except OSError as error:
+        raise NoReportError(f"cannot run {binary}: {error.strerror}") from error
+    try:
+        report: Json = json.loads(done.stdout)
+    except ValueError as error:
+        message = f"{binary} ended with status {done.returncode} and no report"
+        raise NoReportError(message) from error
     return report
 
 
@@ -27,17 +34,20 @@ def vendor_case(result: Json, position: int) -> Json:
 
 
 def vendor_outcome(result: Json) -> Json:
-    if result["status"] != "pass":
-        return {"skipped" if result["status"] == "skip" else "error": result["message"]}
-    return {**result["timing"], "name": VENDOR_LIBRARIES.get(result["op"], "CUB")}
+    if not result.get("timing"):
+        return {"skipped" if result["status"] in ("skip", "pass") else "error": result["message"]}
+    return {**result["timing"], "name": result["plan"]}
 
 
-def time_vendor(binary: str, results: list[Json]) -> dict[str, Json]:
-    """Outcomes by case id. The vendor cannot draw the torch stream's values."""
+def time_vendor(binary: str, results: list[Json]) -> Iterator[tuple[str, Json]]:
+    """Case ids with their outcomes. The vendor cannot draw the torch stream's values."""
     wanted = [r for r in results if r["case"].get("rng", {}).get("stream") != "torch"]
-    if not wanted:
-        return {}
     config = [vendor_case(result, position) for position, result in enumerate(wanted)]
-    report = bench(binary, ["-", "--device", "cuda"], config)
-    pairs = zip(wanted, report["results"], strict=True)
-    return {ours["id"]: vendor_outcome(theirs) for ours, theirs in pairs}
+    try:
+        finished = bench(binary, ["-"], config)["results"] if config else []
+        outcomes = {result["case"]["name"]: vendor_outcome(result) for result in finished}
+        missing = "the run ended early"
+    except NoReportError as error:
+        outcomes, missing = {}, str(error)
+    for ours, theirs in zip(wanted, config, strict=True):
+        yield ours["id"], outcomes.get(theirs["name"], {"error": missing})

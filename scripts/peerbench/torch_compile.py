@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 import torch._dynamo
+import torch._inductor.compile_fx  # Slow to import, so done while gpuelem runs.
 import torch._inductor.config
 
 from .buffers import Operands

@@ -1,69 +1,78 @@
 """What a worker process does. It prepares beside the others, and measures alone."""
 
-import gc
 import importlib
-import os
-import sys
-from collections.abc import Callable
+import traceback
+from contextlib import suppress
 from functools import cache
+from multiprocessing.connection import Connection
 from typing import Any
 
-import torch
-
-from . import clock
-from .buffers import operand_sets
 from .cases import Case, Json, NoFormError
 
 MODULES = {"eager": "torch_eager", "compile": "torch_compile", "cupy": "cupy_forms"}
+ERROR_CHARACTERS = 1500
+
+
+def load(name: str) -> Any:
+    """Late, so that a missing library is the error of the cells that need it."""
+    return importlib.import_module(f".{name}", __package__)
 
 
 @cache
 def use_side_stream() -> None:
     """A graph cannot be captured on the default stream."""
+    import torch
+
     torch.cuda.set_stream(torch.cuda.Stream())
 
 
-def module_of(peer: str) -> Any:
-    return importlib.import_module(f".{MODULES[peer]}", __package__)
-
-
-def attempt(peer: str, case: Case, action: Callable[[], Json]) -> Json:
-    try:
-        use_side_stream()
-        outcome = action()
-    except NoFormError as reason:
-        outcome = {"skipped": str(reason)}
-    except Exception as error:  # One peer's failure must not cost the other measurements.
-        outcome = {"error": f"{type(error).__name__}: {error}"[:2000]}
-        gc.collect()
-    if not torch.cuda.is_initialized():
+def perform(step: str, peer: str, case: Case) -> Json:
+    """Preparing compiles, so that measuring need not. Its outcome is empty if all went well."""
+    use_side_stream()
+    sets = load("buffers").operand_sets(case, case.buffer_sets if step == "measure" else 1)
+    launch = load(MODULES[peer]).bind(case, sets)
+    if step == "measure":
+        outcome: Json = load("clock").measure(case, launch)
         return outcome
+    if peer != "compile":  # Which tunes itself on its first run, and so needs an idle GPU.
+        launch(0)
+    return {}
+
+
+def attempt(step: str, peer: str, case: Case) -> Json:
     try:
+        return perform(step, peer, case)
+    except NoFormError as reason:
+        return {"skipped": str(reason)}
+    except Exception as error:  # One peer's failure must not cost the other measurements.
+        return {
+            "error": f"{type(error).__name__}: {error}"[:ERROR_CHARACTERS],
+            "traceback": "".join(traceback.format_tb(error.__traceback__))[-ERROR_CHARACTERS:],
+            "is_fatal": step == "measure",  # A broken capture leaves PyTorch's generator unusable.
+        }
+
+
+def leave_gpu_idle(peer: str) -> None:
+    import torch
+
+    if torch.cuda.is_initialized():
         torch.cuda.synchronize()
-        if "peerbench.cupy_forms" in sys.modules:
-            module_of("cupy").release_memory()
         torch.cuda.empty_cache()
-    except RuntimeError as error:  # The context is lost; the parent starts another worker.
-        print(f"{case.id}: {peer}: {outcome.get('error', error)}", file=sys.stderr, flush=True)
-        os._exit(1)
-    return outcome
-
-
-def prepare(peer: str, case: Case) -> Json:
-    """Compiles, so that measuring need not. Empty when all went well."""
-
-    def action() -> Json:
-        launch = module_of(peer).bind(case, operand_sets(case, 1))
         if peer == "cupy":
-            launch(0)
-        return {}
-
-    return attempt(peer, case, action)
+            load(MODULES[peer]).release_memory()
 
 
-def measure(peer: str, case: Case) -> Json:
-    def action() -> Json:
-        launch = module_of(peer).bind(case, operand_sets(case, case.buffer_sets))
-        return clock.measure(case, launch)
-
-    return attempt(peer, case, action)
+def serve(pipe: Connection, peers: list[str]) -> None:
+    for peer in peers:
+        with suppress(Exception):  # It will recur, and be reported, with the peer's first case.
+            load(MODULES[peer])
+    with suppress(EOFError, BrokenPipeError, KeyboardInterrupt):
+        while True:
+            step, peer, case = pipe.recv()
+            outcome = attempt(step, peer, case)
+            try:
+                with suppress(ImportError):
+                    leave_gpu_idle(peer)
+            except RuntimeError as error:  # The CUDA context is lost.
+                outcome = {"error": outcome.get("error", str(error)), "is_fatal": True}
+            pipe.send(outcome)

@@ -1,0 +1,148 @@
+"""The scripts behind the performance tables."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from contextlib import closing
+from dataclasses import replace
+from importlib.util import find_spec
+
+import pytest
+import sample_layouts
+from peerbench import libraries
+from peerbench.cases import NoFormError, read_case, read_tensor
+from peerbench.expression import portable_text
+from peerbench.record import new_record, save
+from peerbench.tool import vendor_case
+
+pytestmark = pytest.mark.own_build
+
+
+def script(gpuelem, name, *arguments):
+    command = [sys.executable, gpuelem.root / "scripts" / name, *arguments]
+    return subprocess.check_output(command, cwd=gpuelem.folder, text=True)
+
+
+def test_a_result_tells_peers_the_layouts_params_and_batch(gpuelem):
+    inputs = {"x": {"order": "f", "offset": 1}, "y": {"shape": [4]}}
+    config = [
+        {"op": "triad", "shape": [2, 3, 4], "inputs": inputs, "out": {"order": [1, 2, 0]}},
+        {"op": "dropout", "size": 1000, "rng": {"stream": "torch"}, "timing": "single"},
+        {"expr": "a * silu(x) * y", "size": 1000, "params": {"a": 2}},
+        {"op": "binomial", "size": 1000, "inputs": {"count": {"fill": 9}}},
+    ]
+    results = gpuelem.bench(config).passed()
+    triad, dropout, expression, binomial = map(read_case, results)
+    x, y = triad.inputs["x"], triad.inputs["y"]
+    assert (x.strides, x.offset, y.shape, triad.out.strides) == ((1, 2, 6), 1, (4,), (1, 8, 2))
+    assert triad.params == {"alpha": 0.4}
+    assert triad.launches == results[0]["timing"]["launches_per_sample"]
+    assert triad.buffer_sets == results[0]["timing"]["buffer_sets"]
+    assert (list(dropout.inputs), dropout.stream, dropout.flushes) == (["x"], "torch", True)
+    assert dropout.drop_chance == pytest.approx(0.1)
+    assert list(expression.inputs) == ["x", "y"]
+    assert binomial.inputs["count"].description["fill"] == 9
+    assert binomial.inputs["prob"].description["range"] == [0, 1]
+
+    as_vendor = [vendor_case(result, k) for k, result in enumerate(results)]
+    assert [r["impl"] for r in gpuelem.verify(as_vendor).results] == ["vendor"] * 4
+
+
+def expression_case(text):
+    case = {"expr": text, "params": {"a": 2}}
+    return read_case({"id": "", "dtype": "f32", "shape": [1], "case": case})
+
+
+def test_only_arithmetic_reaches_a_peer():
+    text = portable_text(expression_case("-a * silu(x) / 3"), ["silu"])
+    assert text == "(((-2.0) * silu(x)) / 3.0)"
+    for other in ["x % 2", "x ? 1 : 2", "x + i", "open(x)", "x.real", "x = x + 1"]:
+        with pytest.raises(NoFormError):
+            portable_text(expression_case(other), ["silu"])
+
+
+def report_of(median_us):
+    result = {"id": "a", "impl": "tuned", "case": {}, "status": "pass"}
+    results = [{**result, "timing": {"median_us": median_us}}]
+    return {"tool": {}, "started": "", "device": {}, "results": results}
+
+
+def test_saved_times_give_the_ratio_to_the_fastest_peer_that_ran(gpuelem):
+    first = {"eager": {"median_us": 400}, "vendor": {"median_us": 190, "name": "CUB"}}
+    second = {"eager": {"median_us": 300}, "cupy": {"error": "no kernel"}}
+    for name, outcomes in [("first.json", first), ("second.json", second)]:
+        record = new_record(report_of(200))
+        record["cases"][0]["peers"] = outcomes
+        save(record, gpuelem.folder / name)
+    saved = ["--saved", "first.json", "--saved", "second.json"]
+    table = script(gpuelem, "peers.py", *saved)
+    assert "| a | 200.0 | - | 300.0 | error | 190.0 CUB | CUB | 0.950 |" in table
+
+    (gpuelem.folder / "newer.json").write_text(json.dumps(report_of(100)))
+    table = script(gpuelem, "peers.py", *saved, "--report", "newer.json")
+    assert "| a | 100.0 | - | 300.0 | error | 190.0 CUB | CUB | 1.900 |" in table
+
+
+def unreliable_server(pipe, peers):
+    """A case's id says at which step its worker dies or hangs."""
+    while True:
+        step, _, case = pipe.recv()
+        if case.id == f"dies at {step}":
+            os._exit(1)
+        if case.id == f"hangs at {step}":
+            time.sleep(600)
+        pipe.send({"median_us": 1} if step == "measure" else {})
+
+
+def test_a_peer_that_dies_or_hangs_costs_one_cell(monkeypatch):
+    ids = ["first", "dies at prepare", "dies at measure", "middle", "hangs at measure", "last"]
+    cases = [replace(expression_case("x"), id=case_id) for case_id in ids]
+    outcomes = {}
+    with closing(libraries.Libraries(["eager"], 2, unreliable_server)) as pool:
+        for (_, case), outcome in pool.outcomes(cases):
+            outcomes[case.id] = outcome
+            monkeypatch.setitem(libraries.STEP_SECONDS, "measure", 1 if case.id == "middle" else 60)
+    assert outcomes == {
+        **dict.fromkeys(["first", "middle", "last"], {"median_us": 1}),
+        **dict.fromkeys(["dies at prepare", "dies at measure"], {"error": "its process died"}),
+        "hangs at measure": {"error": "it did not finish in time"},
+    }
+
+
+def test_the_layout_sample_is_seeded_and_valid(gpuelem):
+    config = script(gpuelem, "sample_layouts.py")
+    assert config == script(gpuelem, "sample_layouts.py")
+    cases = json.loads(config)
+    assert len(cases) == 120
+    assert {len(case["shape"]) for case in cases} == {1, 2, 3, 4, 5, 6}
+    outcome = gpuelem("bench", "-", "--dry-run", stdin=config)
+    assert outcome.code == 0, outcome.stderr
+
+
+@pytest.mark.parametrize(
+    ("layout", "share"),
+    [
+        ({"order": "f"}, 1),
+        ({"strides": [16, 1]}, 1),
+        ({"strides": [16, 1], "offset": 1}, 0.5),
+        ({"strides": [16, 2]}, 0.5),
+        ({"strides": [9, 1]}, 8 / 9),
+    ],
+)
+def test_sector_use(layout, share):
+    tensor = read_tensor(layout, "f32", [1024, 8])
+    assert sample_layouts.sector_use(tensor) == pytest.approx(share)
+
+
+@pytest.mark.gpu
+@pytest.mark.skipif(not (find_spec("torch") and find_spec("cupy")), reason="no PyTorch or CuPy")
+def test_every_peer_is_timed(gpuelem):
+    config = [{"op": ["add", "uniform"], "size": "16Mi"}]
+    config.append({"expr": "silu(x) * y", "dtype": "bf16", "size": "16Mi"})
+    (gpuelem.folder / "config.json").write_text(json.dumps(config))
+    script(gpuelem, "peers.py", "config.json", "--gpuelem", gpuelem.binary, "-o", "peers.json")
+    for row in json.loads((gpuelem.folder / "peers.json").read_text())["cases"]:
+        for peer in ["eager", "compile", "cupy"]:
+            assert row["peers"][peer].get("median_us", 0) > row["median_us"] / 2, row["peers"][peer]
