@@ -1,6 +1,7 @@
 #include "expr/graph.h"
 
 #include "expr/expr.h"
+#include "expr/fusion.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -56,6 +57,7 @@ static const struct program *copy_live_terms(const struct graph *graph, const in
         for (int a = 0; a < node->argument_count; a++)
             node->arguments[a] = places[node->arguments[a]];
     }
+    fusion_add_slack(nodes, live);
     struct program *program = arena_alloc(arena, 1, sizeof *program);
     *program = (struct program){.nodes = nodes, .node_count = live};
     for (int k = 0; k < MAX_TENSORS; k++)

@@ -2,6 +2,7 @@ sources += files(
   'arithmetic.c',
   'compile.c',
   'functions.c',
+  'fusion.c',
   'graph.c',
   'lexer.c',
   'names.c',

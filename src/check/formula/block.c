@@ -59,10 +59,6 @@ VECTORIZED static void doubt_zero_divisors(struct block *block, const uint64_t *
     DOUBT_WHERE(block, divisors[k] == 0);
 }
 
-VECTORIZED static void doubt_unknown_intervals(struct block *block, const double *low) {
-    DOUBT_WHERE(block, isnan(low[k]) != 0);
-}
-
 static struct values evaluate_node(struct block *block, const struct node *node,
                                    union storage *storage) {
     if (node->argument_count == 0)
@@ -99,7 +95,4 @@ void block_evaluate(struct block *block, size_t first, size_t count) {
         if (first == 0 || (op != NODE_CONSTANT && op != NODE_PARAM && op != NODE_COUNT))
             block->values[k] = evaluate_node(block, &program->nodes[k], &block->storage[k]);
     }
-    for (int k = 0; k < block->c->tensor_count; k++)
-        if (program->results[k] >= 0 && !values_are_exact(&block->values[program->results[k]]))
-            doubt_unknown_intervals(block, block->values[program->results[k]].low);
 }

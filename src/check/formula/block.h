@@ -8,8 +8,7 @@
 
 /* One node's results. They may lie in another node's storage. */
 struct values {
-    /* Floats. While they are exact, `low` and `high` are one array and a NaN is a NaN. Once they
-     * are two, NaN at both ends means that the interval is not known. */
+    /* Floats. While they are exact, `low` and `high` are one array. A NaN is at both ends. */
     const double *low, *high;
     const double *best;       /* In double precision, without the roundings to f32. */
     const uint64_t *integers; /* Integers and bools, as in integer_math.h. Always exact. */
@@ -39,6 +38,10 @@ struct values block_leaf(const struct block *block, const struct node *node,
                          union storage *storage);
 struct values block_cast(struct block *block, const struct node *node, union storage *storage);
 struct values block_float(struct block *block, const struct node *node, union storage *storage);
+
+/* Between two infinite ends a NaN may hide, as zero times infinity; and a function that is NaN at
+ * both may be a number in between. */
+void block_doubt_unbounded(struct block *block, const struct values *values);
 
 /* Pulls `best` into the interval, after a step at which the two may have parted ways. */
 void block_confine_best(size_t count, const double *best, struct values *values,

@@ -1,6 +1,7 @@
 /* Conversions between types. */
 #include "check/formula/block.h"
 #include "check/formula/integer_math.h"
+#include "check/formula/spelling.h"
 #include "check/rounding.h"
 
 #include <math.h>
@@ -22,8 +23,17 @@ void block_confine_best(size_t count, const double *best, struct values *values,
     values->best = storage->best;
 }
 
-static struct values float_to_float(const struct values *in, enum dtype from, enum dtype to,
-                                    size_t count, union storage *storage) {
+VECTORIZED static void reach_unrounded_lanes(struct values in, size_t count,
+                                             union storage *storage) {
+    EACH_LANE(count) {
+        storage->low[k] = lesser(in.low[k], spelling_unrounded(in.low[k], in.best[k]));
+        storage->high[k] = greater(in.high[k], spelling_unrounded(in.high[k], in.best[k]));
+    }
+}
+
+static struct values float_to_float(struct block *block, const struct values *in, enum dtype from,
+                                    enum dtype to, union storage *storage) {
+    size_t count = block->count;
     if (to == DTYPE_F64 || (to == DTYPE_F32 && from != DTYPE_F64))
         return *in;
     struct values out = {.low = storage->low, .high = storage->low};
@@ -31,6 +41,7 @@ static struct values float_to_float(const struct values *in, enum dtype from, en
     if (!values_are_exact(in)) {
         round_array(to, in->high, count, storage->high);
         out.high = storage->high;
+        block_doubt_unbounded(block, &out);
     }
     block_confine_best(count, in->best, &out, storage);
     return out;
@@ -49,7 +60,7 @@ VECTORIZED static void float_to_integer_lanes(struct block *block, struct values
         return;
     uint64_t other[LANES];
     truncate_lanes(to, in.high, block->count, other);
-    DOUBT_WHERE(block, (out[k] != other[k]) | (isnan(in.low[k]) != 0));
+    DOUBT_WHERE(block, out[k] != other[k]);
     if (to == DTYPE_BOOL)
         DOUBT_WHERE(block, (in.low[k] < 0) & (in.high[k] > 0));
     if (!block->has_doubts)
@@ -63,8 +74,13 @@ struct values block_cast(struct block *block, const struct node *node, union sto
     const struct values *in = block_argument(block, node, 0);
     enum dtype from = block->c->program->nodes[node->arguments[0]].type, to = node->type;
     size_t count = block->count;
+    if (spelling_may_skip_f32(block->c->program, node)) {
+        reach_unrounded_lanes(*in, count, storage);
+        struct values wider = {storage->low, storage->high, in->best, NULL};
+        return float_to_float(block, &wider, from, to, storage);
+    }
     if (dtype_is_float(from) && dtype_is_float(to))
-        return float_to_float(in, from, to, count, storage);
+        return float_to_float(block, in, from, to, storage);
     if (dtype_is_float(to)) {
         integer_math_to_doubles(from, in->integers, count, to, storage->best);
         round_array(to, storage->best, count, storage->low);

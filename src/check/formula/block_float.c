@@ -6,7 +6,10 @@
 
 #include <math.h>
 
-VECTORIZED static void extend_lanes(const double *values, size_t count, union storage *storage) {
+VECTORIZED static void extend_lanes(struct block *block, const double *values,
+                                    union storage *storage) {
+    size_t count = block->count;
+    DOUBT_WHERE(block, (isnan(values[k]) != 0) != (isnan(storage->low[k]) != 0));
     EACH_LANE(count) {
         storage->low[k] = lesser(storage->low[k], values[k]);
         storage->high[k] = greater(storage->high[k], values[k]);
@@ -27,7 +30,7 @@ static bool pick_corner(const struct block *block, const struct node *node, int 
 }
 
 /* storage->low holds the first corner of the first spelling. */
-static void extend_to_corners(const struct block *block, const struct spelling *spellings,
+static void extend_to_corners(struct block *block, const struct spelling *spellings,
                               int spelling_count, union storage *storage) {
     double results[LANES];
     memcpy(storage->high, storage->low, block->count * sizeof(double));
@@ -37,12 +40,14 @@ static void extend_to_corners(const struct block *block, const struct spelling *
         if (!pick_corner(block, &spelling->node, k % 8, in))
             continue;
         float_math_apply(spelling, spelling->node.type, in, block->count, results, NULL);
-        extend_lanes(results, block->count, storage);
+        extend_lanes(block, results, storage);
     }
 }
 
-VECTORIZED static void allow_masked_zeros(const uint64_t *mask, size_t count,
+VECTORIZED static void allow_masked_zeros(struct block *block, const uint64_t *mask,
                                           union storage *storage) {
+    size_t count = block->count;
+    DOUBT_WHERE(block, (mask[k] == 0) & (isnan(storage->low[k]) != 0));
     EACH_LANE(count) {
         double low = storage->low[k], high = storage->high[k];
         storage->low[k] = mask[k] ? low : lesser(low, -0.0);
@@ -66,12 +71,27 @@ static ALWAYS_INLINE bool holds_a_zero(const struct values *values, size_t k) {
     return (values->low[k] <= 0) & (values->high[k] >= 0);
 }
 
+/* Without a positive base, whole exponents are special; pow(1, NaN) and pow(NaN, 0) are 1. */
+static ALWAYS_INLINE bool power_may_turn(const struct values *base, const struct values *exponent,
+                                         size_t k) {
+    return spans_zero(base, k) | (!(base->low[k] > 0) & is_wide(exponent, k)) |
+           ((isnan(exponent->low[k]) != 0) & is_wide(base, k));
+}
+
 /* Within w / 2 of a peak, a sine is above 1 - w² / 8. */
 static ALWAYS_INLINE bool may_span_peak(const struct values *in, const struct values *out,
                                         size_t k) {
     double width = in->high[k] - in->low[k];
     double reach = greater(-out->low[k], out->high[k]);
     return is_wide(in, k) & (reach + width * width / 2 >= 1);
+}
+
+VECTORIZED static void doubt_unbounded_lanes(struct block *block, struct values values) {
+    DOUBT_WHERE(block, (values.low[k] == -INFINITY) & (values.high[k] == INFINITY));
+}
+
+void block_doubt_unbounded(struct block *block, const struct values *values) {
+    doubt_unbounded_lanes(block, *values);
 }
 
 VECTORIZED static void doubt_turning_points(struct block *block, enum node_op op, struct values a,
@@ -82,14 +102,13 @@ VECTORIZED static void doubt_turning_points(struct block *block, enum node_op op
                         (signs_differ(a.low[k], b.high[k]) | signs_differ(a.high[k], b.low[k])));
     if (values_are_exact(&out))
         return;
-    /* Zero times infinity, or zero over zero, may hide between such ends. */
-    DOUBT_WHERE(block, (out.low[k] == -INFINITY) & (out.high[k] == INFINITY));
+    block_doubt_unbounded(block, &out);
     if (op == NODE_DIVIDE)
         DOUBT_WHERE(block, spans_zero(&b, k));
     else if (op == NODE_ABS || op == NODE_RSQRT)
         DOUBT_WHERE(block, spans_zero(&a, k));
     else if (op == NODE_POW)
-        DOUBT_WHERE(block, spans_zero(&a, k) | (signs_differ(a.low[k], 1) & is_wide(&b, k)));
+        DOUBT_WHERE(block, power_may_turn(&a, &b, k));
     else if (op == NODE_REMAINDER)
         DOUBT_WHERE(block, is_wide(&a, k) | is_wide(&b, k));
     else if (op == NODE_SIN || op == NODE_COS)
@@ -147,7 +166,7 @@ struct values block_float(struct block *block, const struct node *node, union st
         float_math_widen(node, block->count, storage->low, storage->high);
     }
     if (mask >= 0)
-        allow_masked_zeros(block->values[mask].integers, block->count, storage);
+        allow_masked_zeros(block, block->values[mask].integers, storage);
     doubt_turning_points(block, node->op, *block_argument(block, node, 0),
                          *block_argument(block, node, 1), out);
     find_best(block, spellings, is_plain, &out, storage);

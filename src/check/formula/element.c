@@ -2,6 +2,7 @@
 #include "check/formula/element.h"
 
 #include "check/formula/integer_math.h"
+#include "check/formula/spelling.h"
 
 static struct interval truth_values(bool may_be_false, bool may_be_true) {
     return (struct interval){!may_be_false, may_be_true, false};
@@ -54,13 +55,22 @@ static struct interval leaf_set(const struct values *values, enum dtype type, si
     return interval_hull(interval_of(values->low[lane]), interval_of(values->high[lane]));
 }
 
-static struct outcome operate(const struct program *program, const struct node *node,
+static struct interval reach_unrounded(struct interval set, double best) {
+    struct interval unrounded = {spelling_unrounded((double)set.low, best),
+                                 spelling_unrounded((double)set.high, best), false};
+    return interval_hull(set, unrounded);
+}
+
+static struct outcome operate(const struct block *block, size_t lane, const struct node *node,
                               const struct outcome *outcomes) {
+    const struct program *program = block->c->program;
     struct outcome out = {.divides_by_zero = false};
     for (int k = 0; k < node->argument_count; k++)
         out.divides_by_zero |= outcomes[node->arguments[k]].divides_by_zero;
     struct interval a = outcomes[node->arguments[0]].set;
     struct interval b = outcomes[node->arguments[node->argument_count > 1]].set;
+    if (spelling_may_skip_f32(program, node))
+        a = reach_unrounded(a, block_argument(block, node, 0)->best[lane]);
     if (node->op == NODE_CAST) {
         out.set = cast_set(node, program->nodes[node->arguments[0]].type, a);
     } else if (node_compares(node->op)) {
@@ -84,6 +94,6 @@ void element_evaluate(const struct block *block, size_t lane, struct outcome *ou
         else if (node->op == NODE_SELECT)
             outcomes[k] = select_outcome(node, outcomes);
         else
-            outcomes[k] = operate(program, node, outcomes);
+            outcomes[k] = operate(block, lane, node, outcomes);
     }
 }

@@ -3,7 +3,6 @@
 #include "check/formula/lanes.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 static double reciprocal_root(double x) {
     return 1 / sqrt(x);
@@ -11,6 +10,11 @@ static double reciprocal_root(double x) {
 
 static long double reciprocal_root_long(long double x) {
     return 1 / sqrtl(x);
+}
+
+/* glibc's powl(-inf, -2^63) is infinite, where 0 is right. */
+static long double power_long(double base, double exponent) {
+    return isinf(base) ? pow(base, exponent) : powl(base, exponent);
 }
 
 /* Each reference is one type wider than the result. The errors are the greater of those that the
@@ -61,7 +65,7 @@ static void call_library(enum node_op op, enum dtype type, const double *const i
         return;
     }
     for (size_t k = 0; k < count; k++) {
-        long double value = op == NODE_POW ? powl(a[k], b[k]) : library[op].for_f64(a[k]);
+        long double value = op == NODE_POW ? power_long(a[k], b[k]) : library[op].for_f64(a[k]);
         values[k] = (double)value;
         results[k] = round_within_f64(value);
     }
@@ -153,18 +157,20 @@ static ALWAYS_INLINE double step_f32(double value, int32_t steps) {
     return copysignf(magnitude.value, (float)value);
 }
 
-static double step_f64(double value, int steps) {
-    for (int k = 0; k < abs(steps) && value != 0 && isfinite(value); k++)
-        value = nextafter(value, steps < 0 ? -INFINITY : INFINITY);
-    return value;
+static ALWAYS_INLINE double step_f64(double value, int64_t steps) {
+    int64_t bits = (int64_t)double_bits(fabs(value)), infinity = (int64_t)double_bits(INFINITY);
+    bool moves = (bits > 0) & (bits < infinity);
+    bits += moves ? (value < 0 ? -steps : steps) : 0;
+    bits = bits < 0 ? 0 : bits;
+    bits = moves & (bits > infinity) ? infinity : bits;
+    return copysign(double_from_bits((uint64_t)bits), value);
 }
 
 VECTORIZED static void step_array(enum dtype type, int steps, size_t count, double *values) {
     if (type == DTYPE_F32) {
         EACH_LANE(count) values[k] = step_f32(values[k], steps);
     } else {
-        for (size_t k = 0; k < count; k++)
-            values[k] = step_f64(values[k], steps);
+        EACH_LANE(count) values[k] = step_f64(values[k], steps);
     }
 }
 

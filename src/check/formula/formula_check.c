@@ -2,8 +2,8 @@
 
 #include "base/integer.h"
 #include "check/formula/element.h"
+#include "check/formula/float_math.h"
 #include "check/formula/integer_math.h"
-#include "check/formula/spelling.h"
 #include "check/tally.h"
 
 #include <inttypes.h>
@@ -93,17 +93,16 @@ void formula_checker_feed(struct formula_checker *checker, const struct chunk *c
     free(block.values);
 }
 
-/* Built-in kernels compute each node as it stands; others may take any spelling. */
+/* Built-in kernels compute each node as it stands, but their compiler may fuse a sum. */
 static bool is_same_on_every_device(const struct bench_case *c, const struct node *node) {
     if (!dtype_is_float(node->type))
         return true;
-    if (node_is_approximate(node->op) || node->op == NODE_RANDN || node->op == NODE_MIN ||
-        node->op == NODE_MAX)
-        return false;
     struct spelling spellings[MAX_SPELLINGS];
+    if (float_math_allowed_ulp(node) > 0 || node->op == NODE_RANDN || node->op == NODE_MIN ||
+        node->op == NODE_MAX || spellings_of(c->program, node, spellings) > 1)
+        return false;
     return c->impl == IMPL_TUNED || c->impl == IMPL_CLASSIC ||
-           (spellings_of(c->program, node, spellings) == 1 && spelling_mask(c->program, node) < 0 &&
-            c->tolerance.kind == TOLERANCE_DERIVED);
+           (spelling_mask(c->program, node) < 0 && !spelling_may_skip_f32(c->program, node));
 }
 
 bool formula_checker_finish(const struct formula_checker *checker, struct result *result,
@@ -116,7 +115,7 @@ bool formula_checker_finish(const struct formula_checker *checker, struct result
                          ": keep zero out of the divisor's data, or guard it with ?:",
                          first_zero_divisor);
     tally_finish(checker->tally, result);
-    result->check.exact = true;
+    result->check.exact = c->impl != IMPL_USER || c->tolerance.kind == TOLERANCE_DERIVED;
     for (int k = 0; k < c->program->node_count; k++)
         result->check.exact &= is_same_on_every_device(c, &c->program->nodes[k]);
     return true;

@@ -28,3 +28,12 @@ int spelling_mask(const struct program *program, const struct node *node) {
     }
     return -1;
 }
+
+bool spelling_may_skip_f32(const struct program *program, const struct node *node) {
+    if (node->op != NODE_CAST || (node->type != DTYPE_F16 && node->type != DTYPE_BF16))
+        return false;
+    const struct node *sum = &program->nodes[node->arguments[0]];
+    struct spelling spellings[MAX_SPELLINGS];
+    return sum->type == DTYPE_F32 &&
+           (sum->op == NODE_FMA || spellings_of(program, sum, spellings) > 1);
+}

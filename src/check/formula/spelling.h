@@ -3,6 +3,8 @@
 
 #include "expr/program.h"
 
+#include <math.h>
+
 enum { MAX_SPELLINGS = 3 };
 
 struct spelling {
@@ -18,3 +20,13 @@ int spellings_of(const struct program *program, const struct node *node,
 /* For a product with a bool, that bool's node; else -1. Kernels often write `mask ? x : 0`, so
  * where it is false any zero is right. */
 int spelling_mask(const struct program *program, const struct node *node);
+
+/* Whether a node casts a multiply-add to f16 or bf16. The hardware has instructions that do both
+ * with one rounding, which can differ from rounding to f32 first. */
+bool spelling_may_skip_f32(const struct program *program, const struct node *node);
+
+/* What such a cast may round in place of an end of its argument's interval: the true value, where
+ * only the rounding to f32 has parted the two. */
+static inline double spelling_unrounded(double end, double best) {
+    return fabs(best - end) < fabs(end) * FLT_EPSILON ? best : end;
+}
