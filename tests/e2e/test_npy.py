@@ -1,0 +1,83 @@
+"""Inputs from .npy files as NumPy writes them."""
+
+import json
+
+import numpy as np
+import pytest
+
+TYPE_NAMES = "float64 float32 float16 int64 int32 int16 int8 uint64 uint32 uint16 uint8 bool"
+
+
+def copy_of(folder, name, array, version=None, **keys):
+    with open(folder / f"{name}.npy", "wb") as file:
+        np.lib.format.write_array(file, array, version)
+    return {"name": name, "op": "copy", "inputs": {"x": {"file": f"{name}.npy"}}, **keys}
+
+
+def dumped(gpuelem, position):
+    return np.load(gpuelem.folder / "dump" / str(position) / "out.npy")
+
+
+def test_every_form_arrives_as_numpy_reads_it(gpuelem):
+    values = np.random.default_rng(0).uniform(-100, 100, (3, 5, 7))
+    arrays = [values[0, 0, 0, ...], np.zeros((0, 4))]
+    for k, name in enumerate(TYPE_NAMES.split()):
+        signed = values if name[0] != "u" else abs(values)
+        stored = np.dtype(name).newbyteorder("<>"[k % 2])
+        arrays += [signed.astype(stored, order="C"), signed.astype(stored, order="F")]
+    cases = [
+        copy_of(gpuelem.folder, f"array{k}", array, (1 + k % 3, 0), dtype="f32")
+        for k, array in enumerate(arrays)
+    ]
+    gpuelem.verify(cases, "--dump", "dump").passed()
+    for k, array in enumerate(arrays):
+        np.testing.assert_array_equal(dumped(gpuelem, k), array.astype(np.float32), strict=True)
+
+
+def test_a_file_keeps_its_dtype_and_every_bit_unless_the_case_names_another(gpuelem):
+    arrays = [
+        np.array([np.nan, -np.inf, -0.0, 5e-324, 1 / 3], ">f8"),
+        np.array([2**63 - 1, -(2**63), 2**53 + 1], "<i8"),
+        np.array([65504, 6e-8, -0.0], ">f2"),
+    ]
+    cases = [copy_of(gpuelem.folder, f"array{k}", a) for k, a in enumerate(arrays)]
+    results = gpuelem.verify(cases, "--dump", "dump").passed()
+    assert [result["dtype"] for result in results] == ["f64", "i64", "f16"]
+    for k, array in enumerate(arrays):
+        assert dumped(gpuelem, k).tobytes() == array.astype(array.dtype.name).tobytes()
+
+
+def test_large_files_broadcast_and_take_a_layout(gpuelem, device):
+    rng = np.random.default_rng(1)
+    x, y = np.asfortranarray(rng.normal(size=(67, 131, 33))), rng.integers(-9, 9, (131, 1))
+    folder = gpuelem.folder / "mes données"
+    folder.mkdir()
+    np.save(folder / "x.npy", x)
+    np.save(folder / "y.npy", y)
+    inputs = {"x": {"file": "x.npy", "order": [2, 0, 1], "offset": 3}, "y": {"file": "y.npy"}}
+    (folder / "case.json").write_text(json.dumps({"op": "mul", "dtype": "f16", "inputs": inputs}))
+    options = ["--device", device, "--dump", "dump", "--format", "json"]
+    gpuelem("verify", folder / "case.json", *options).passed()
+    expected = x.astype(np.float16) * y.astype(np.float16)
+    np.testing.assert_array_equal(dumped(gpuelem, 0), expected, strict=True)
+
+
+@pytest.mark.parametrize(
+    ("array", "cut", "cause"),
+    [
+        (np.arange(100.0), 1, "truncated"),
+        (np.arange(100.0), 900, "truncated"),
+        (np.array(["text"]), 0, "strings"),
+        (np.array([{}, None]), 0, "Python objects"),
+        (np.zeros(3, "f4,i4"), 0, "structured"),
+        (np.zeros(3, "c8"), 0, "complex"),
+    ],
+)
+def test_an_unusable_file_names_the_cause(gpuelem, array, cut, cause):
+    case = copy_of(gpuelem.folder, "bad", array)
+    path = gpuelem.folder / "bad.npy"
+    path.write_bytes(path.read_bytes()[: -cut or None])
+    outcome = gpuelem.verify(case)
+    assert outcome.code == 2
+    assert "bad.npy" in outcome.stderr
+    assert cause in outcome.stderr
