@@ -11,6 +11,7 @@ enum { JSON_MAX_DEPTH = 64, JSON_MAX_VALUES = 1 << 24 };
 
 /* Takes a BOM, UTF-16, comments and trailing commas. A syntax error gives its line and column.
  * Bare integers from 2^53 up, NaN and Infinity become strings, which json_read_number takes.
+ * A whole number that was written with a point, as 2.0, keeps that spelling in `valuestring`.
  * Returns NULL on failure; the caller deletes the tree. */
 cJSON *json_parse(const char *bytes, size_t count, struct error *err);
 
@@ -22,9 +23,12 @@ bool json_read_number_text(const char *text, number *value, struct error *err);
 /* For messages: "a list", "text". */
 const char *json_describe_type(const cJSON *item);
 
-/* Integers from 2^53 up, NaN and the infinities become strings. Other numbers are raw text, which
- * json_read_number takes and cJSON's own accessors do not. */
+/* Integers from 2^53 up, NaN and the infinities: what other readers would not keep as numbers. */
+bool json_needs_string(number value);
+/* Such a string, or else raw text, which json_read_number takes and cJSON's accessors do not. */
 cJSON *json_number(number value);
+/* Raw text too, which takes a fraction of a tree's memory. */
+cJSON *json_number_list(const number *values, size_t count);
 void json_add_number(cJSON *object, const char *key, number value);
 
 /* On one line. Unlike cJSON's printer, it keeps every number exactly. The caller frees it. */

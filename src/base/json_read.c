@@ -142,8 +142,9 @@ static bool parse_number(struct parser *parser, cJSON **item) {
     number value;
     if (!json_read_number_text(parser->string.data, &value, parser->err))
         return fail_at(parser, start, "%s; text goes in double quotes", parser->err->message);
-    bool as_string = !isfinite(value) || (number_is_integer(value) && fabsl(value) >= 0x1p53L);
-    *item = as_string ? json_number(value) : cJSON_CreateNumber((double)value);
+    *item = json_needs_string(value) ? json_number(value) : cJSON_CreateNumber((double)value);
+    if (cJSON_IsNumber(*item) && number_is_integer(value) && strchr(parser->string.data, '.'))
+        (*item)->valuestring = xstrdup(parser->string.data);
     return true;
 }
 

@@ -1,12 +1,30 @@
 #include "base/json.h"
 
+#include "base/text.h"
+
 #include <math.h>
+
+bool json_needs_string(number value) {
+    return !isfinite(value) || (number_is_integer(value) && fabsl(value) >= 0x1p53L);
+}
 
 cJSON *json_number(number value) {
     struct number_text digits = number_format(value);
-    bool as_string = !isfinite(value) || (number_is_integer(value) && fabsl(value) >= 0x1p53L);
     /* Raw, since cJSON's own printer changes some doubles. */
-    return as_string ? cJSON_CreateString(digits.text) : cJSON_CreateRaw(digits.text);
+    return json_needs_string(value) ? cJSON_CreateString(digits.text)
+                                    : cJSON_CreateRaw(digits.text);
+}
+
+cJSON *json_number_list(const number *values, size_t count) {
+    struct text text = {0};
+    text_add(&text, "[");
+    for (size_t k = 0; k < count; k++)
+        text_printf(&text, json_needs_string(values[k]) ? "%s\"%s\"" : "%s%s", k ? "," : "",
+                    number_format(values[k]).text);
+    text_add(&text, "]");
+    cJSON *list = cJSON_CreateRaw(text.data);
+    text_free(&text);
+    return list;
 }
 
 void json_add_number(cJSON *object, const char *key, number value) {

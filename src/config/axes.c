@@ -6,8 +6,6 @@
 #include "config/size.h"
 #include "config/value.h"
 
-#include <math.h>
-
 static bool add_option(struct setting *setting, const cJSON *option, struct error *err) {
     size_t count = setting->option_count++;
     if (count == CONFIG_MAX_CASES)
@@ -25,10 +23,10 @@ static bool add_range(struct setting *setting, const cJSON *object, struct arena
         return false;
     number previous = 0;
     for (int step = 0;; step++) {
-        number amount = roundl(range.from.amount * powl(range.factor, step));
+        number amount = size_range_at(&range, step);
         if (amount > range.to.amount)
             return true;
-        if (amount == previous)
+        if (amount <= previous)
             continue;
         previous = amount;
         cJSON *option = arena_alloc(arena, 1, sizeof *option);

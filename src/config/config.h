@@ -4,7 +4,7 @@
 #include "ops/case.h"
 
 enum {
-    CONFIG_MAX_BYTES = 8 << 20, /* Of a file. */
+    CONFIG_MAX_BYTES = 16 << 20, /* Of a file. */
     CONFIG_MAX_CASES = 100000,
     CONFIG_MAX_EXPANDED_BYTES = 256 << 20,
     CONFIG_MAX_NAMES = 64, /* In one `params`, `inputs`, `outputs` or `defines`. */

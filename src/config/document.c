@@ -92,6 +92,10 @@ static bool add_top_level(struct document *document, struct draft *top) {
 static bool add_root(struct document *document, const cJSON *root) {
     if (cJSON_IsArray(root))
         return add_cases(document, root, "cases");
+    if (cJSON_HasObjectItem(root, "format") && cJSON_HasObjectItem(root, "results"))
+        return error_set(document->err, ERROR_INPUT,
+                         "a report, not a config; `gpuelem report` shows it, and the \"case\" of "
+                         "each result is a config");
     struct draft top = {.place = "", .arena = &document->arena};
     bool ok = draft_read(&top, root, document->err) && add_top_level(document, &top) &&
               draft_check_used(&document->defaults, document->err);

@@ -69,13 +69,17 @@ static bool check_uniform(struct builder *b, number low, number high) {
         dtype_below(dtype, dtype_round(working, high)) < dtype_round(working, low))
         return refuse_bounds(
             b, arena_printf(&b->scratch, "holds no %s value; widen it", dtypes[dtype].name));
-    const struct dtype_info *limit = &dtypes[b->c.rng.stream == STREAM_TORCH ? dtype : working];
-    if (fmaxl(high - low, fmaxl(-low, high)) > limit->highest)
+    const struct dtype_info *info = &dtypes[dtype];
+    if (low < info->lowest || high > info->highest)
         return refuse_bounds(b, arena_printf(&b->scratch,
-                                             "is too wide: its ends and its width must be within "
-                                             "%.5Lg, the largest %s",
-                                             limit->highest, limit->name));
-    return true;
+                                             "does not fit %s: keep within [%.5Lg, %.5Lg)",
+                                             info->name, info->lowest, info->highest));
+    const struct dtype_info *of_width = b->c.rng.stream == STREAM_TORCH ? info : &dtypes[working];
+    return high - low <= of_width->highest ||
+           refuse_bounds(
+               b, arena_printf(&b->scratch,
+                               "is too wide: high - low must be within %.5Lg, the largest %s",
+                               of_width->highest, of_width->name));
 }
 
 static bool check_randint(struct builder *b, number low, number high) {

@@ -27,6 +27,32 @@ static const struct setting *find_clash(const struct draft *draft, size_t count,
     return NULL;
 }
 
+static bool is_op_param(const char *word) {
+    for (size_t k = 0; op_at(k); k++)
+        for (const struct op_param *param = op_at(k)->params; param->name; param++)
+            if (value_matches(word, param->name))
+                return true;
+    return false;
+}
+
+/* Where a word would be a key, in words: it is more often misplaced than misspelt. */
+static void add_homes(const char *word, struct text *homes) {
+    if (is_op_param(word))
+        text_printf(homes, "under \"%s\"", keys[KEY_PARAMS].name);
+    for (enum key key = 0; key < KEY_COUNT; key++) {
+        if (!keys[key].name || !value_matches(word, keys[key].name))
+            continue;
+        enum key parent = keys[key].parent;
+        text_add(homes, homes->length > 0 ? " or " : "");
+        if (parent == KEY_CASE)
+            text_add(homes, "in the case itself");
+        else if (parent == KEY_TENSOR)
+            text_add(homes, "in a tensor, such as inputs.x");
+        else
+            text_printf(homes, "under \"%s\"", keys[parent].name);
+    }
+}
+
 static bool identify_key(enum key parent, const char *word, enum key *key, struct error *err) {
     const char *words[2 * KEY_COUNT];
     int count = 0;
@@ -38,7 +64,14 @@ static bool identify_key(enum key parent, const char *word, enum key *key, struc
             words[count++] = spellings[k];
         }
     }
-    return value_refuse_word(word, "key", words, count, err);
+    struct text homes = {0};
+    add_homes(word, &homes);
+    if (homes.length > 0)
+        error_store(err, ERROR_INPUT, "unknown key \"%.60s\"; it belongs %s", word, homes.data);
+    else
+        value_refuse_word(word, "key", words, count, err);
+    text_free(&homes);
+    return false;
 }
 
 static bool identify(const struct setting *parent, struct setting *member, struct arena *arena,

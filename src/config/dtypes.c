@@ -54,6 +54,8 @@ static bool settle_tensor(struct builder *b, int t) {
     enum dtype dtype = takes_file_dtype(b, operand) ? operand->file_dtype : implied;
     if (setting && !value_dtype(setting->value, &dtype, b->err))
         return builder_blame(b, setting);
+    if (operand->role.is_mask && dtype == DTYPE_U8)
+        dtype = implied; /* Kernels and dumps hold a byte mask as u8. */
     if (operand->role.is_mask && dtype != implied)
         return builder_refuse(b, setting, "this mask is always %s; remove its dtype",
                               dtypes[implied].name);

@@ -69,11 +69,14 @@ static bool is_identifier(const char *name) {
 
 static bool read_define(struct builder *b, const struct setting *setting,
                         struct user_define *define) {
-    const char *text = cJSON_GetStringValue(setting->value);
+    cJSON value = *setting->value;
     if (!is_identifier(setting->name))
         return builder_refuse(b, setting, "a macro's name has only letters, digits and _");
     *define = (struct user_define){arena_strdup(b->arena, setting->name), ""};
-    return (text && !*text) || read_expression(b, setting->value, &define->value) ||
+    if (cJSON_IsNumber(&value) && value.valuestring)
+        value.type = cJSON_String; /* To the compiler, 2.0 is not 2. */
+    const char *text = cJSON_GetStringValue(&value);
+    return (text && !*text) || read_expression(b, &value, &define->value) ||
            builder_blame(b, setting);
 }
 

@@ -5,8 +5,7 @@
 
 #include <stdlib.h>
 
-/* The question is NP-hard. Only contrived strides come near this limit, and count as overlapping.
- */
+/* The question is NP-hard. Only contrived strides reach this limit, and count as overlapping. */
 enum { MAX_SEARCH_STEPS = 1 << 16 };
 
 /* A byte lies in both tensors when steps up from the first byte of one and down from the last

@@ -53,22 +53,15 @@ static cJSON *shape_json(const struct shape *shape) {
     return list;
 }
 
-static cJSON *numbers_json(const number *numbers, uint64_t count) {
-    cJSON *list = cJSON_CreateArray();
-    for (uint64_t k = 0; k < count; k++)
-        cJSON_AddItemToArray(list, json_number(numbers[k]));
-    return list;
-}
-
 static void put_data(cJSON *json, const struct tensor *tensor, const struct operand *operand) {
     const struct data_source *data = &tensor->data;
     put_text(json, KEY_FILE, data->path);
     if (operand->settings[KEY_VALUES])
-        put(json, KEY_VALUES, numbers_json(data->values, shape_count(&tensor->layout.shape)));
+        put(json, KEY_VALUES, json_number_list(data->values, shape_count(&tensor->layout.shape)));
     if (operand->settings[KEY_FILL])
         put(json, KEY_FILL, json_number(data->fill));
     if (operand->settings[KEY_RANGE])
-        put(json, KEY_RANGE, numbers_json((number[]){data->low, data->high}, 2));
+        put(json, KEY_RANGE, json_number_list((number[]){data->low, data->high}, 2));
 }
 
 static cJSON *tensor_json(const struct builder *b, int t) {

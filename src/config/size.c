@@ -72,9 +72,12 @@ static bool read_with_unit(const char *given, struct size *size) {
 /* "1.000" is a thousand in much of the world. */
 static bool may_group_with_a_point(const char *text) {
     static const char digits[] = "0123456789";
+    text += strspn(text, " \t");
     size_t before = strspn(text, digits);
-    return before > 0 && text[before] == '.' && strspn(text + before + 1, digits) == 3 &&
-           !isalpha((unsigned char)text[before + 4]) && text[before + 4] != ' ';
+    if (before < 1 || before > 3 || text[before] != '.' || strspn(text + before + 1, digits) != 3)
+        return false;
+    const char *rest = text + before + 4;
+    return !isalpha((unsigned char)rest[strspn(rest, " \t")]);
 }
 
 bool size_read(const cJSON *item, struct size *size, struct error *err) {
@@ -144,6 +147,13 @@ bool size_read_range(const cJSON *object, struct size_range *range, struct error
     return range->factor >= (number)1.01 ||
            error_set(err, ERROR_INPUT, "a range's factor must be 1.01 or more, not %s",
                      number_format(range->factor).text);
+}
+
+number size_range_at(const struct size_range *range, int step) {
+    /* Bytes must make whole elements of any dtype, whatever the factor. */
+    bool needs_rounding = range->to.in_bytes && step > 0 && !number_is_integer(range->factor);
+    number grain = needs_rounding ? dtypes[DTYPE_F64].bytes : 1;
+    return grain * roundl(range->from.amount * powl(range->factor, step) / grain);
 }
 
 bool size_check_limit(const struct shape *shape, struct error *err) {

@@ -139,13 +139,27 @@ bool value_shape(const cJSON *item, struct shape *shape, struct error *err) {
     return size_check_limit(shape, err);
 }
 
+static const char *join_path(const char *folder, const char *path, struct arena *arena) {
+    return arena_printf(arena, "%s%s", *path == '/' ? "" : folder, path);
+}
+
+/* Without outer spaces, and with Windows' backslashes turned round. */
+static const char *tidy_path(const char *path, struct arena *arena) {
+    char *tidied = value_trim(path, arena);
+    for (char *at = tidied; (at = strchr(at, '\\'));)
+        *at = '/';
+    return tidied;
+}
+
 bool value_path(const cJSON *item, const char *folder, bool is_folder, struct arena *arena,
                 const char **path, struct error *err) {
     if (!require_string(item, "path", err))
         return false;
     const char *given = item->valuestring;
     struct stat found;
-    *path = arena_printf(arena, "%s%s", *given == '/' ? "" : folder, given);
+    if (stat(join_path(folder, given, arena), &found) != 0)
+        given = tidy_path(given, arena);
+    *path = join_path(folder, given, arena);
     if (stat(*path, &found) != 0)
         return error_set(err, ERROR_INPUT, "%s: %s%s", *path, strerror(errno),
                          *given == '/' ? "" : " (paths are relative to the config file)");
