@@ -1,1 +1,1 @@
-names = []
+names = ['expansion', 'json', 'params', 'refusals', 'tensors']
