@@ -8,4 +8,5 @@ sources += files(
 )
 
 subdir('formula')
+subdir('random')
 subdir('sweep')

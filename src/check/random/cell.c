@@ -1,0 +1,148 @@
+#include "check/random/cell.h"
+
+#include "base/simd.h"
+#include "check/random/factorial.h"
+
+#include <math.h>
+
+/* Slack for the draws: 16 bits of them under a narrow float, else f32 and its fast units. */
+static const double narrow_slack = 0x1p-14, wide_slack = 0x1p-18;
+/* An f32 rejection test errs by up to this share. */
+static const double binomial_slack = 0x1p-12;
+/* An element with more slack than this would only blunt the tests of the others. */
+static const double useless_slack = 0x1p-3;
+
+static const struct cell whole_cell = {0, 1, 0}; /* Of an element that tells nothing. */
+
+struct cell integer_cell(uint64_t value, uint64_t range) {
+    const double share = range ? 1 / (double)range : 0x1p-64;
+    if (value > range - 1)
+        return whole_cell;
+    return (struct cell){(double)value * share, ((double)value + 1) * share, 0x1p-48};
+}
+
+static struct cell event_cell(const struct law *law, double chance, bool happened) {
+    const double slack = law->c->rng.stream == STREAM_NATIVE ? 0x1p-32 : 0x1p-23;
+    if (!(chance > 0 && chance < 1))
+        return whole_cell;
+    return (struct cell){happened ? 1 - chance : 0, happened ? 1 : 1 - chance, slack};
+}
+
+/* From a value's magnitude up to the dtype's next. */
+static double spacing(enum dtype dtype, double value) {
+    if (!dtype_is_float(dtype))
+        return 1;
+    const double power = double_from_bits(double_bits(value) & double_bits(INFINITY));
+    const double least_normal =
+        double_from_bits((uint64_t)(dtypes[dtype].min_exponent + 1023) << 52);
+    return (power > least_normal ? power : least_normal) /
+           (double)(INT64_C(1) << (dtypes[dtype].precision - 1));
+}
+
+/* The greatest real that rounds to `value` or below. */
+static double upper_edge(enum dtype dtype, double value) {
+    /* Toward zero from a power of two, the step is the smaller one of the values just inside. */
+    return value + spacing(dtype, value < 0 ? value * (1 - 0x1p-53) : value) / 2;
+}
+
+/* The greatest whole number at or below an edge. One on the edge goes to the even neighbour. */
+static double whole_edge(enum dtype dtype, double edge) {
+    const bool rounds_up = edge == floor(edge) && dtype_round(dtype, edge) > edge;
+    return floor(edge) - rounds_up;
+}
+
+static double normal_cdf(double z) {
+    return erfc(-z * M_SQRT1_2) / 2;
+}
+
+/* P(X <= edge). Raises `*error` to its own. */
+static double cdf(const struct law *law, double first, double second, double edge, double *error) {
+    switch (law->kind) {
+    case OP_UNIFORM:
+        return (edge / 2 - first / 2) / (second / 2 - first / 2);
+    case OP_NORMAL:
+        return normal_cdf((edge - first) / fabs(second));
+    case OP_LOG_NORMAL:
+        return normal_cdf((log(edge) - first) / fabs(second));
+    case OP_EXPONENTIAL:
+        return -expm1(-edge * first);
+    case OP_CAUCHY:
+        return 0.5 + atan((edge - first) / second) * M_1_PI;
+    case OP_GEOMETRIC:
+        return -expm1(whole_edge(law->dtype, edge) * log1p(-first));
+    default:
+        return binomial_cdf(floor(first), second, whole_edge(law->dtype, edge), error);
+    }
+}
+
+/* The most chance that lies within one step of `dtype`: what a rounding in that type can shift. */
+static double step_chance(const struct law *law, enum dtype dtype, double first, double second) {
+    const double relative = dtype_is_float(dtype) ? spacing(dtype, 1) : 0;
+    const double finest = dtype_is_float(dtype) ? spacing(dtype, 0) : 0;
+    switch (law->kind) {
+    case OP_UNIFORM:
+        return spacing(dtype, fmax(fabs(first), fabs(second)) * (1 - 0x1p-53)) / (second - first);
+    case OP_NORMAL:
+    case OP_CAUCHY:
+        return 0.4 * (relative * (fabs(first) + fabs(second)) + finest) / fabs(second);
+    case OP_LOG_NORMAL:
+        return 0.4 * relative * (1 + fabs(first) + fabs(second)) / fabs(second);
+    case OP_EXPONENTIAL:
+        return 0.4 * relative + finest * first;
+    case OP_GEOMETRIC:
+        return 0.4 * relative;
+    default:
+        return relative * sqrt(first * second / (1 - second));
+    }
+}
+
+static double slack_of(const struct law *law, double first, double second) {
+    const bool narrow = dtype_is_float(law->dtype) && dtypes[law->dtype].bytes < 4;
+    const double draws = law->kind == OP_BINOMIAL ? binomial_slack
+                         : narrow                 ? narrow_slack
+                                                  : wide_slack;
+    if (law->c->rng.stream == STREAM_NATIVE)
+        return draws + 3 * step_chance(law, law->working, first, second);
+    /* Others may round down, wrap an endpoint, or work in the dtype; and take 1 - p in f32. */
+    const double parameter = law->kind == OP_GEOMETRIC ? 0x1p-22 / first : 0;
+    const double steps = law->kind == OP_BINOMIAL ? 0 : step_chance(law, law->dtype, first, second);
+    return draws + parameter + 3 * fmax(steps, step_chance(law, law->working, first, second));
+}
+
+static struct cell value_cell(const struct law *law, const struct block *block, size_t k,
+                              double slack) {
+    const double first = block->params[0][k], second = block->params[1][k];
+    double value = block->drawn[k];
+    struct cell cell = {0, 1, slack};
+    if (!(block->least[k] < block->greatest[k] && slack <= useless_slack) || isnan(value))
+        return whole_cell;
+    /* The two end cells take in whatever is clamped, saturates or overflows. */
+    const double least = fmax(block->least[k], (double)dtypes[law->dtype].lowest);
+    const double greatest = fmin(block->greatest[k], (double)dtypes[law->dtype].highest);
+    double error = 0;
+    value = value < least ? least : value > greatest ? greatest : value;
+    if (value > least)
+        cell.below = cdf(law, first, second, -upper_edge(law->dtype, -value), &error);
+    if (value < greatest)
+        cell.through = cdf(law, first, second, upper_edge(law->dtype, value), &error);
+    cell.slack += error;
+    return cell;
+}
+
+void block_cells(const struct law *law, const struct block *block, struct cell *cells) {
+    if (law_is_of_integers(law)) {
+        for (size_t k = 0; k < block->count; k++)
+            cells[k] = integer_cell(block->offsets[k], law->integers.range);
+    } else if (law_is_of_events(law)) {
+        for (size_t k = 0; k < block->count; k++)
+            cells[k] = event_cell(law, block->params[0][k], block->drawn[k] != 0);
+    } else {
+        const bool varies = law_varies(law);
+        double slack = 0;
+        for (size_t k = 0; k < block->count; k++) {
+            if (k == 0 || varies)
+                slack = slack_of(law, block->params[0][k], block->params[1][k]);
+            cells[k] = value_cell(law, block, k, slack);
+        }
+    }
+}

@@ -1,0 +1,15 @@
+/* Where a value of the dtype lies in its law: the reals that round to it, as a span of chance. */
+#pragma once
+
+#include "check/random/law.h"
+
+/* A right kernel gives a smaller value with chance `below`, and this one or a smaller with chance
+ * `through`, each to within `slack`. */
+struct cell {
+    double below, through, slack;
+};
+
+/* Of `value` among [0, range); a range of 0 is 2^64. */
+struct cell integer_cell(uint64_t value, uint64_t range);
+
+void block_cells(const struct law *law, const struct block *block, struct cell *cells);

@@ -1,0 +1,24 @@
+/* The statistics that every op shares. Each sampled element gets a score at a random place in its
+ * cell, so that a right kernel's scores are independent and uniform whatever the law. */
+#pragma once
+
+#include "check/random/cell.h"
+#include "check/random/findings.h"
+
+struct sample;
+
+/* Counts of threads, which are likely distances for repeated draws. */
+struct periods {
+    uint64_t resident, launched;
+};
+
+/* Of `count` elements, one or more. */
+struct sample *sample_create(const struct rng *rng, uint64_t count, struct periods periods);
+/* A chunk is sampled whole or not at all. */
+bool sample_holds(const struct sample *sample, uint64_t index);
+/* Of a sampled block. Threads may add at once, each to a chunk of its own. */
+void sample_add(struct sample *sample, uint64_t start, size_t count, const struct cell *cells);
+/* Tests the scores' distribution, and their independence at each lag. `noun` is a plural. */
+void sample_judge(const struct sample *sample, const char *noun, struct findings *findings);
+void sample_name_weak_tests(const struct sample *sample, struct findings *findings);
+void sample_destroy(struct sample *sample);

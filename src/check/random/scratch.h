@@ -1,0 +1,9 @@
+/* Host memory whose size follows the case's, and so may not be there. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+/* Zeroed, for the caller to free. NULL, with a reason to skip the case, where it does not fit. */
+uint64_t *scratch_words(uint64_t count, struct error *err);
