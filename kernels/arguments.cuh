@@ -1,4 +1,4 @@
-// The one parameter of every built-in kernel. The prelude defines Index and the three counts.
+// The one parameter of every built-in kernel. The prelude defines Index and the constants.
 #pragma once
 
 #include "types.cuh"
@@ -17,5 +17,24 @@ struct Arguments {
         return bits_as<T>(Unsigned<sizeof(T)>(values[slot]));
     }
 };
+
+// Shares out `count` pieces of work among the blocks. Where the grid has a block for each, saying
+// so keeps the compiler from spending registers on a second pass.
+template <class Work>
+INLINE void grid_stride(Index count, Work work) {
+    ROLLED
+    for (Index piece = blockIdx.x; piece < count; piece += gridDim.x) {
+        work(piece);
+        if (ONE_PASS)
+            break;
+    }
+}
+
+INLINE u32 thread_in_block() {
+#ifdef __CUDA_ARCH__
+    __builtin_assume(threadIdx.x < BLOCK);
+#endif
+    return threadIdx.x;
+}
 
 enum Role { READ = 1, WRITE = 2, UPDATE = READ | WRITE };

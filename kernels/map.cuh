@@ -29,18 +29,27 @@ struct Map {
 struct Span {
     Index tile, row, column;
     int begin, end; // The lanes that are within the row.
-    bool active;
+    bool active;    // An idle thread's span is a real one too, which it loads but does not store.
+
+    INLINE int nearest_valid(int lane) const {
+        return clamped(lane, begin, end - 1);
+    }
 };
 
-// The k-th pack of a row of `columns`, whose first pack starts `head` lanes early.
-template <bool Ragged>
-INLINE Span span_in_row(Index tile, Index row, Index k, int head, Index columns, bool row_exists) {
+// The k-th pack of a row of `columns`, or the tile's first pack where there is no such thing.
+template <bool Ragged, class Heads>
+INLINE Span span_in_row(Index tile, Index row, Index k, Index columns, bool row_exists) {
+    int head = Heads::of(tile, row);
+    bool active = row_exists && k * VECTOR < columns + head;
+    if (!active) {
+        row = k = 0;
+        head = Heads::of(tile, 0);
+    }
     Index column = k * VECTOR - head;
-    Offset left = Offset(columns - column);
-    bool active = row_exists && left > 0;
     if (!Ragged)
         return {tile, row, column, 0, VECTOR, active};
-    return {tile, row, column, k == 0 ? head : 0, int(lesser(left, Offset(VECTOR))), active};
+    return {tile,  row, column, k == 0 ? head : 0, int(lesser(columns - column, Index(VECTOR))),
+            active};
 }
 
 // Where something that runs along with the elements, in memory or not, is at each place.
@@ -64,6 +73,8 @@ struct Heads {
                                     : int((Origin + Index(Course::row_start(tile, row))) % VECTOR);
     }
 };
+
+using NoHeads = Heads<0, Course<Map<>, Map<>, Map<>>>;
 
 // The logical indices of a pack. `Consecutive` lanes count up from a multiple of VECTOR.
 template <u64 Origin, class Course, bool Consecutive>

@@ -1,5 +1,6 @@
 // Moves a pack between memory and registers in the widest accesses that its address allows.
-// Only the lanes in [begin, end) belong to the tensor.
+// Only the lanes in [begin, end) belong to the tensor, and there is at least one. In place of the
+// others a load fetches a valid one again: behind a branch, loads would wait for each other.
 #pragma once
 
 #include "types.cuh"
@@ -12,14 +13,13 @@ using Granule = Either<Bytes == 16, uint4, Either<Bytes == 8, uint2, Unsigned<By
 
 template <i64 Step, int N, class T>
 INLINE Pack<T, N> load_lanes(const T *first, int begin, int end) {
-    Pack<T, N> pack = {};
+    Pack<T, N> pack;
     FOR_EACH (k, N)
-        if (k >= begin && k < end)
-            pack[k] = first[k * Step];
+        pack[k] = first[clamped(k, begin, end - 1) * Step];
     return pack;
 }
 
-// Drops the first `shift` bytes. Selects stand in for indexing, which would leave the registers.
+// Drops the first `shift` bytes.
 template <int GranuleBytes, int ElementBytes, int N>
 INLINE void drop_bytes(Pack<u32, N> &words, int shift) {
     UNROLLED
@@ -41,14 +41,14 @@ INLINE Pack<T, N> load_run(const T *first, int begin, int end) {
         return load_lanes<1, N>(first, begin, end);
     } else {
         constexpr int count = N * size / bytes + !aligned;
-        int shift = aligned ? 0 : int((Phase == PHASE_VARIES ? u64(first) : Phase * size) % bytes);
+        u32 shift =
+            aligned ? 0 : (Phase == PHASE_VARIES ? u32(u64(first)) : u32(Phase * size)) % bytes;
         auto *source = (const Granule<bytes> *)((const char *)first - shift);
+        u32 lowest = (begin * size + shift) / bytes, highest = (end * size + shift - 1) / bytes;
 
-        Pack<Granule<bytes>, count> granules = {};
+        Pack<Granule<bytes>, count> granules;
         FOR_EACH (k, count)
-            if (begin < end && k * bytes - shift < end * size &&
-                (k + 1) * bytes - shift > begin * size)
-                granules[k] = source[k];
+            granules[k] = source[count == 1 ? 0 : clamped(u32(k), lowest, highest)];
         if constexpr (aligned) {
             return bits_as<Pack<T, N>>(granules);
         } else {
@@ -63,7 +63,7 @@ INLINE Pack<T, N> load_run(const T *first, int begin, int end) {
 template <i64 Step, int Phase, int N, class T>
 INLINE Pack<T, N> load_line(const T *first, int begin, int end) {
     if constexpr (Step == 0) {
-        return splat<N>(begin < end ? *first : T{});
+        return splat<N>(*first);
     } else if constexpr (Step == 1) {
         return load_run<Phase, N>(first, begin, end);
     } else if constexpr (Step == -1) {
@@ -95,6 +95,20 @@ INLINE Pack<T, N> splice(Pack<T, N> low, const Pack<T, N> &high, int split) {
     }
 }
 
+// Left to itself, the compiler may split a wide store to share code with a narrow one.
+template <class Word>
+INLINE void store_granule(Word *target, Word word) {
+#ifdef __CUDA_ARCH__
+    if constexpr (sizeof word == WIDEST_ACCESS)
+        asm volatile(
+            "st.global.v4.u32 [%0], {%1, %2, %3, %4};" ::"l"(__cvta_generic_to_global(target)),
+            "r"(word.x), "r"(word.y), "r"(word.z), "r"(word.w)
+            : "memory");
+    else
+#endif
+        *target = word;
+}
+
 // All N lanes. Unlike a load, a store cannot touch its neighbours, so misalignment narrows it.
 template <int Phase, class T, int N>
 INLINE void store_run(T *first, const Pack<T, N> &pack) {
@@ -103,5 +117,29 @@ INLINE void store_run(T *first, const Pack<T, N> &pack) {
     constexpr int bytes = lesser(lanes * size, WIDEST_ACCESS), count = N * size / bytes;
     auto granules = bits_as<Pack<Granule<bytes>, count>>(pack);
     FOR_EACH (k, count)
-        ((Granule<bytes> *)first)[k] = granules[k];
+        store_granule((Granule<bytes> *)first + k, granules[k]);
+}
+
+// What lies below or above the element at byte `gap` of an aligned granule: a half, a quarter and
+// so on. Each store is a request to the L2 cache, which one for every lane would swamp.
+template <int ElementBytes, int Bytes = WIDEST_ACCESS / 2>
+INLINE void store_beside(char *start, const Pack<u32, 4> &words, u32 gap, bool below) {
+    u32 byte = gap / Bytes * Bytes ^ Bytes;
+    if (bool(gap & Bytes) == below)
+        *(Granule<Bytes> *)(start + byte) = part_of<Granule<Bytes>>(words, byte);
+    if constexpr (Bytes > ElementBytes)
+        store_beside<ElementBytes, Bytes / 2>(start, words, gap, below);
+}
+
+template <i64 Step, int Phase, class T, int N>
+INLINE void store_line(T *first, const Pack<T, N> &pack, int begin, int end) {
+    if (Step == 1 && end - begin == N)
+        return store_run<Phase>(first, pack);
+    if constexpr (Step == 1 && Phase == 0 && sizeof pack == WIDEST_ACCESS && N > 2)
+        if (begin == 0 || end == N)
+            return store_beside<sizeof(T)>((char *)first, bits_as<Pack<u32, 4>>(pack),
+                                           (begin == 0 ? end : begin - 1) * sizeof(T), begin == 0);
+    FOR_EACH (k, N)
+        if (k >= begin && k < end)
+            first[k * Step] = pack[k];
 }

@@ -9,36 +9,50 @@
 // (0 when no pack has a jump inside it), and `Phase` past a multiple of VECTOR.
 template <class Course, i64 Step, u64 Period, int Phase>
 struct Access : Course {
-    template <class T>
+    static constexpr bool in_lines = Step >= -1 && Step <= 1 && (Period == 0 || Period >= VECTOR);
+    // Most warps meet no jump, and can take a shorter way.
+    static constexpr bool jumps_rarely = Period >= 32 * VECTOR * UNROLL;
+
+    static INLINE bool meets_rare_jump(const Span &span) {
+        if constexpr (jumps_rarely)
+            return lanes_before_jump(span) < span.end - span.begin;
+        else
+            return false;
+    }
+
+    template <bool Jumps = true, class T>
     static INLINE Pack<T, VECTOR> load(const T *row, const Span &span) {
         if constexpr (Period == 0) {
             return load_line<Step, Phase, VECTOR>(row + Course::column(span, 0), span.begin,
                                                   span.end);
-        } else if constexpr (Period >= VECTOR && Step >= -1 && Step <= 1) {
+        } else if constexpr (jumps_rarely && !Jumps) {
+            return load_part(row, span, span.begin, span.end);
+        } else if constexpr (in_lines) {
             return load_two_lines(row, span);
         } else {
-            Pack<T, VECTOR> pack = {};
+            Pack<T, VECTOR> pack;
             FOR_EACH (k, VECTOR)
-                if (k >= span.begin && k < span.end)
-                    pack[k] = row[Course::column(span, k)];
+                pack[k] = row[Course::column(span, span.nearest_valid(k))];
             return pack;
         }
     }
 
     template <class T>
     static INLINE void store(T *row, const Span &span, const Pack<T, VECTOR> &pack) {
-        if (Period == 0 && Step == 1 && span.begin == 0 && span.end == VECTOR)
-            return store_run<Phase>(row + Course::column(span, 0), pack);
-        FOR_EACH (k, VECTOR)
-            if (k >= span.begin && k < span.end) {
-                if constexpr (Period == 0)
-                    (row + Course::column(span, 0))[k * Step] = pack[k];
-                else
+        if constexpr (Period == 0)
+            store_line<Step, Phase>(row + Course::column(span, 0), pack, span.begin, span.end);
+        else
+            FOR_EACH (k, VECTOR)
+                if (k >= span.begin && k < span.end)
                     row[Course::column(span, k)] = pack[k];
-            }
     }
 
   private:
+    static INLINE int lanes_before_jump(const Span &span) {
+        return int(
+            lesser(Index(Period) - (span.column + span.begin) % Index(Period), Index(VECTOR)));
+    }
+
     template <class T>
     static INLINE Pack<T, VECTOR> load_part(const T *row, const Span &span, int begin, int end) {
         const T *first = row + Course::Columns::at(span.column + begin) - begin * Step;
@@ -47,23 +61,21 @@ struct Access : Course {
 
     template <class T>
     static INLINE Pack<T, VECTOR> load_two_lines(const T *row, const Span &span) {
-        Index room = Index(Period) - (span.column + span.begin) % Index(Period);
-        int split = span.begin + int(lesser(room, Index(span.end - span.begin)));
-        Pack<T, VECTOR> low = load_part(row, span, span.begin, split);
-        // Where most warps meet a jump, a branch would only make them wait for memory twice.
-        constexpr bool jumps_are_rare = Period >= 128 * VECTOR;
-        if (jumps_are_rare && split == span.end)
-            return low;
-        return splice(low, load_part(row, span, split, span.end), split);
+        int split = lesser(span.begin + lanes_before_jump(span), span.end);
+        return splice(load_part(row, span, span.begin, split),
+                      load_part(row, span, lesser(split, span.end - 1), span.end), split);
     }
 };
 
 // What the skeletons call on every operand, in this order. Most need only some of it.
 template <class T>
 struct Registers {
+    using Reads = Access<Course<Map<>, Map<>, Map<>>, 0, 0, 0>; // What `load` does: here, nothing.
+
     Pack<T, VECTOR> packs[UNROLL];
 
     INLINE void stage(const Arguments &, Index, char *) {}
+    template <bool Jumps>
     INLINE void load(const Arguments &, const Span &, int) {}
     INLINE void gather(const Arguments &, const Span &, int, const char *) {}
     INLINE void store(const Arguments &, const Span &, int) {}
@@ -71,12 +83,15 @@ struct Registers {
 
 template <class T, int Slot, Role Use, class Access>
 struct Operand : Registers<T> {
+    using Reads = Access;
+
     static INLINE T *row(const Arguments &a, const Span &span) {
         return (T *)a.tensors[Slot] + Access::row_start(span.tile, span.row);
     }
+    template <bool Jumps>
     INLINE void load(const Arguments &a, const Span &span, int item) {
         if constexpr (Use & READ)
-            this->packs[item] = Access::load(row(a, span), span);
+            this->packs[item] = Access::template load<Jumps>(row(a, span), span);
     }
     INLINE void store(const Arguments &a, const Span &span, int item) {
         if constexpr (Use & WRITE)
@@ -90,10 +105,11 @@ struct BitOperand : Registers<b8> {
     static INLINE u8 *bytes(const Arguments &a, const Span &span) {
         return (u8 *)a.tensors[Slot] + span.column / 8;
     }
+    template <bool Jumps>
     INLINE void load(const Arguments &a, const Span &span, int item) {
         if constexpr (Use & READ)
             FOR_EACH (k, VECTOR)
-                packs[item][k] = b8(k / 8 * 8 < span.end && bytes(a, span)[k / 8] >> k % 8 & 1);
+                packs[item][k] = b8(bytes(a, span)[span.nearest_valid(k & -8) / 8] >> k % 8 & 1);
     }
     INLINE void store(const Arguments &a, const Span &span, int item) {
         if constexpr (Use & WRITE)
@@ -106,3 +122,22 @@ struct BitOperand : Registers<b8> {
             }
     }
 };
+
+// Every load is issued before the first is needed. A warp picks its kind of load as one: it would
+// wait for memory once for each.
+template <int Count, class... Operands>
+INLINE void load_all(const Arguments &a, const Span (&spans)[Count], Operands &...operands) {
+    bool jumps = false;
+    FOR_EACH (u, Count)
+        jumps |= (Operands::Reads::meets_rare_jump(spans[u]) | ...);
+#ifdef __CUDA_ARCH__
+    if constexpr ((Operands::Reads::jumps_rarely || ...))
+        jumps = __any_sync(__activemask(), jumps);
+#endif
+    if (jumps)
+        FOR_EACH (u, Count)
+            (operands.template load<true>(a, spans[u], u), ...);
+    else
+        FOR_EACH (u, Count)
+            (operands.template load<false>(a, spans[u], u), ...);
+}

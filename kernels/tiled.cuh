@@ -72,10 +72,11 @@ struct Runs : RunRows {
     static constexpr int granules = Granules;
 };
 
-// An input that goes through shared memory, from byte `Start` on. Strides there equal the global
-// ones modulo a granule, so misaligned runs are copied as whole granules, with no shifting.
+// An input that goes through shared memory, from byte `Start` up to `End`. Strides there equal the
+// global ones modulo a granule, so misaligned runs are copied as whole granules, with no shifting.
 // `Swizzle`, unless 0, names the address bits that spread a column's granules over the banks.
-template <class T, int Slot, class Runs, class Access, int Start, int Swizzle, bool Aligned>
+template <class T, int Slot, class Runs, class Access, int Start, int End, int Swizzle,
+          bool Aligned>
 struct StagedOperand : Registers<T> {
     static constexpr int size = sizeof(T);
 
@@ -83,7 +84,7 @@ struct StagedOperand : Registers<T> {
         constexpr int items = Runs::count * Runs::granules;
         int low = Runs::LowEdge::of(tile) * size, high = Runs::HighEdge::of(tile) * size;
         FOR_EACH (pass, (items + BLOCK - 1) / BLOCK) {
-            u32 item = pass * BLOCK + threadIdx.x, row = item / Runs::granules;
+            u32 item = pass * BLOCK + thread_in_block(), row = item / Runs::granules;
             const char *source = row_address(a, tile, row);
             int byte = low - misalignment(source + low) + item % Runs::granules * WIDEST_ACCESS;
             int target = origin(a, tile) + int(Runs::SharedRows::at(row)) * size + byte;
@@ -94,14 +95,15 @@ struct StagedOperand : Registers<T> {
 
     INLINE void gather(const Arguments &a, const Span &span, int item, const char *shared) {
         int row = origin(a, span.tile) + int(Access::row_start(0, span.row)) * size;
-        if constexpr (Swizzle == 0) {
+        if constexpr (Swizzle == 0 && Access::in_lines) {
             this->packs[item] = Access::load((const T *)(shared + row), span);
         } else {
-            this->packs[item] = {};
-            FOR_EACH (k, VECTOR)
-                if (k >= span.begin && k < span.end)
-                    this->packs[item][k] =
-                        *(const T *)(shared + swizzled(row + int(Access::column(span, k)) * size));
+            FOR_EACH (k, VECTOR) {
+                u32 byte = row + int(Access::column(span, k)) * size;
+                if (RAGGED_TILES) // A lane outside the row may hold anything, but must not fault.
+                    byte = lesser(byte, u32(End - size));
+                this->packs[item][k] = *(const T *)(shared + swizzled(byte));
+            }
         }
     }
 
@@ -125,26 +127,24 @@ struct StagedOperand : Registers<T> {
 };
 
 template <class Body, class Numbering, class Heads, class Rows, class Columns, int RowPacks,
-          bool Ragged, int SharedBytes>
+          int SharedBytes>
 struct Tiled {
     template <class... Operands>
     static INLINE void run(const Arguments &a, Operands... operands) {
         __shared__ uint4 granules[SharedBytes / WIDEST_ACCESS];
         char *shared = (char *)granules;
-        ROLLED
-        for (Index tile = blockIdx.x; tile < Index(a.sizes[TILES]); tile += gridDim.x) {
+        grid_stride(Index(a.sizes[TILES]), [&](Index tile) {
             if (tile != blockIdx.x)
                 __syncthreads(); // The last tile is still being read.
             (operands.stage(a, tile, shared), ...);
 
             Span spans[UNROLL];
             FOR_EACH (u, UNROLL) {
-                u32 item = u * BLOCK + threadIdx.x, row = item / RowPacks;
-                spans[u] = span_in_row<Ragged>(tile, row, item % RowPacks, Heads::of(tile, row),
-                                               Columns::of(tile), Rows::exists(tile, row));
-                if (spans[u].active)
-                    (operands.load(a, spans[u], u), ...);
+                u32 item = u * BLOCK + thread_in_block(), row = item / RowPacks;
+                spans[u] = span_in_row<RAGGED_TILES, Heads>(
+                    tile, row, item % RowPacks, Columns::of(tile), Rows::exists(tile, row));
             }
+            load_all(a, spans, operands...);
             finish_copies();
 
             FOR_EACH (u, UNROLL)
@@ -153,6 +153,6 @@ struct Tiled {
                     Body::apply(a, Numbering{spans[u]}, operands.packs[u]...);
                     (operands.store(a, spans[u], u), ...);
                 }
-        }
+        });
     }
 };

@@ -81,6 +81,11 @@ INLINE constexpr T greater(T a, T b) {
     return a < b ? b : a;
 }
 
+template <class T>
+INLINE constexpr T clamped(T value, T least, T most) {
+    return lesser(greater(value, least), most);
+}
+
 // The leading bytes of `from`, as a To.
 template <class To, class From>
 INLINE To bits_as(const From &from) {
@@ -113,4 +118,16 @@ INLINE Pack<T, N> splat(T value) {
     FOR_EACH (k, N)
         pack[k] = value;
     return pack;
+}
+
+// The T at `byte`, a multiple of its size. Selects stand in for indexing, as registers have none.
+template <class T>
+INLINE T part_of(Pack<u32, 4> words, u32 byte) {
+    if (byte & 8)
+        words = {{words[2], words[3]}};
+    if (sizeof(T) < 8 && byte & 4)
+        words[0] = words[1];
+    if (sizeof(T) < 4)
+        words[0] >>= byte % 4 * 8;
+    return bits_as<T>(words);
 }

@@ -17,18 +17,6 @@ INLINE Block philox(u64 seed, u64 counter, u64 sequence) {
     return bits_as<Block>(curand_Philox4x32_10(start, uint2{u32(seed), u32(seed >> 32)}));
 }
 
-// The block from byte `byte` on, a multiple of sizeof(T).
-template <class T>
-INLINE T part_of(Block block, u32 byte) {
-    if (byte & 8)
-        block = {{block[2], block[3]}};
-    if (sizeof(T) < 8 && byte & 4)
-        block[0] = block[1];
-    if (sizeof(T) < 4)
-        block[0] >>= byte % 4 * 8;
-    return bits_as<T>(block);
-}
-
 // In (0, 1], as curand_uniform gives.
 INLINE f32 closed_fraction(u32 word) {
     return fmaf(f32(word), 0x1p-32f, 0x1p-33f);

@@ -13,8 +13,7 @@ struct TorchLanes {
     template <class... Operands>
     static INLINE void run(const Arguments &a, Operands... operands) {
         Index items = Index(a.sizes[ITEMS]), threads = Index(a.sizes[PIECE_THREADS]);
-        ROLLED
-        for (Index chunk = blockIdx.x; chunk < (items + BLOCK - 1) / BLOCK; chunk += gridDim.x) {
+        grid_stride((items + BLOCK - 1) / BLOCK, [&](Index chunk) {
             Index item = chunk * BLOCK + threadIdx.x;
             if (item >= items)
                 return;
@@ -25,7 +24,7 @@ struct TorchLanes {
                 step<false>(a, draws, first, operands...);
             else
                 step<true>(a, draws, first, operands...);
-        }
+        });
     }
 
   private:
@@ -34,13 +33,12 @@ struct TorchLanes {
         Span spans[UNROLL];
         FOR_EACH (lane, UNROLL) {
             Index position = first + lane * Index(a.sizes[PIECE_THREADS]);
-            spans[lane] =
-                span_in_row<Ragged>(0, 0, position / VECTOR, 0, Index(a.sizes[PIECE_COUNT]), true);
+            spans[lane] = !Ragged ? Span{0, 0, position, 0, VECTOR, true}
+                                  : span_in_row<true, NoHeads>(0, 0, position / VECTOR,
+                                                               Index(a.sizes[PIECE_COUNT]), true);
             spans[lane].column += Index(a.sizes[PIECE_START]);
-            spans[lane].active = spans[lane].active || !Ragged;
-            if (spans[lane].active)
-                (operands.load(a, spans[lane], lane), ...);
         }
+        load_all(a, spans, operands...);
         FOR_EACH (lane, UNROLL)
             if (spans[lane].active) {
                 draws.lane = lane;

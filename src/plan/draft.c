@@ -16,6 +16,7 @@ struct draft draft_start(const struct bench_case *c, const struct device_facts *
         .plan = plan,
         .wide_index = !space_fits_32_bits(c, INDEX_MARGIN),
         .columns_aligned = true,
+        .one_pass = true,
         .block = c->launch.block ? (int)c->launch.block : DEFAULT_BLOCK,
         .vector = 1,
         .unroll = 1,
@@ -94,9 +95,11 @@ void draft_add_launch(struct draft *draft, struct draft_launch launch) {
         sizes[draft->size_count + k] = draft->values[k];
 
     uint64_t blocks = draft->c->launch.grid ? draft->c->launch.grid : launch.blocks;
+    blocks = min_u64(blocks, INT32_MAX);
+    draft->one_pass &= blocks >= launch.blocks;
     struct kernel_step kernel = {
         .entry = launch.entry,
-        .grid = {(uint32_t)min_u64(blocks, INT32_MAX), 1, 1},
+        .grid = {(uint32_t)blocks, 1, 1},
         .block = {(uint32_t)draft->block, 1, 1},
         .arguments = (const unsigned char *)words,
         .argument_bytes = word_count * sizeof *words,
@@ -125,10 +128,11 @@ static char *assemble(const struct draft *draft) {
                 "#include \"types.cuh\"\n\n"
                 "using Index = %s;\n"
                 "constexpr int BLOCK = %d, VECTOR = %d, UNROLL = %d, COLUMN_ALIGNMENT = %d;\n"
-                "constexpr int TENSOR_COUNT = %d, SIZE_COUNT = %d, VALUE_COUNT = %d;\n\n",
+                "constexpr int TENSOR_COUNT = %d, SIZE_COUNT = %d, VALUE_COUNT = %d;\n"
+                "constexpr bool ONE_PASS = %s;\n\n",
                 draft->wide_index ? "u64" : "u32", draft->block, draft->vector, draft->unroll,
                 draft->columns_aligned ? draft->vector : 1, draft->tensor_count, draft->size_count,
-                value_slots(draft));
+                value_slots(draft), draft->one_pass ? "true" : "false");
     text_printf(&source, "%s\n%s\n%s\n%s", text_string(&draft->includes), text_string(&draft->body),
                 text_string(&draft->types), text_string(&draft->kernels));
     return text_take(&source);

@@ -12,7 +12,7 @@ struct draft {
     struct plan *plan;
 
     /* The prelude's constants. */
-    bool wide_index, columns_aligned;
+    bool wide_index, columns_aligned, one_pass;
     int block, vector, unroll;
     int tensor_count, size_count;
 

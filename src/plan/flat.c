@@ -9,6 +9,7 @@ enum {
     LOAD_BYTES_PER_THREAD = 32,
     STORES_PER_THREAD = 4,
     MAX_UNROLL = 8,
+    LEAST_SLICE_CHUNKS = 32, /* Rounding up to whole chunks then adds few idle blocks. */
 };
 
 struct route flat_route(const struct bench_case *c, const struct space *space) {
@@ -51,6 +52,28 @@ static int choose_unroll(const struct draft *draft, uint64_t items) {
     return (int)unroll;
 }
 
+/* Chunks go in order, unless an input that is broadcast along a slow dimension would leave the L2
+ * cache before it comes round again. Then that dimension's slices take turns. */
+static struct walk chunk_order(const struct draft *draft, const struct walk *walk,
+                               uint64_t chunks) {
+    struct walk order = {0};
+    for (int d = 1; d < walk->rank && !order.rank; d++) {
+        if (!space_rereads_along(draft->c, walk, d, draft->facts->l2_bytes))
+            continue;
+        struct walk slower = walk_part(walk, d + 1, walk->rank);
+        int64_t groups = walk_count(&slower), slices = walk->dimensions[d].extent;
+        int64_t length = (int64_t)cdiv(chunks, groups * slices);
+        if (length < LEAST_SLICE_CHUNKS)
+            continue;
+        walk_add(&order, (struct dimension){slices, {length}});
+        walk_add(&order, (struct dimension){length, {1}});
+        walk_add(&order, (struct dimension){groups, {slices * length}});
+    }
+    if (!order.rank)
+        order = (struct walk){1, {{(int64_t)chunks, {1}}}};
+    return order;
+}
+
 static const char *plan_name(const struct bench_case *c, const struct route *route) {
     const char *name = route->rows.rank ? "strided" : "vector";
     for (int t = 0; t < c->tensor_count && !route->rows.rank; t++) {
@@ -75,22 +98,29 @@ void plan_flat(struct draft *draft, const struct space *space, const char *draws
     draft->vector = route.vector;
     draft->unroll = choose_unroll(draft, items);
     draft->columns_aligned = route_columns_are_aligned(&route);
-    draft->wide_index |= items > INT32_MAX;
     draft_include(draft, "flat.cuh");
     emit_body(draft, draws);
     for (int t = 0; t < draft->c->tensor_count; t++)
         draft_operand(draft, &route, t);
     emit_place_and_heads(&draft->types, &route);
-    text_printf(&draft->types, "using Skeleton = Flat<Body, Place, RowHeads, %llu, %s>;\n",
+
+    uint64_t chunk_items = (uint64_t)draft->block * draft->unroll;
+    uint64_t idle = route.origins[route.lead] / route.vector % WARP;
+    struct walk order = chunk_order(draft, &space->walk, cdiv(idle + items, chunk_items));
+    uint64_t chunks = walk_count(&order);
+    draft->wide_index |= chunks * chunk_items * (route.rows.rank ? 1 : route.vector) > INT32_MAX;
+    text_add(&draft->types, "using Skeleton = Flat<Body, Place, RowHeads, ");
+    emit_map(&draft->types, &order, 0);
+    text_printf(&draft->types, ", %llu, %s>;\n",
                 route.rows.rank ? (unsigned long long)row_packs : 0,
                 route.rows.rank && ragged ? "true" : "false");
     draft_elementwise_kernel(draft);
 
     /* In a single row only the first and the last pack can be partial. */
-    uint64_t chunk_items = (uint64_t)draft->block * draft->unroll;
-    uint64_t first_whole = route.has_heads, end_whole = (items - ragged) / chunk_items;
-    const uint64_t sizes[] = {items, columns, first_whole,
-                              max_u64(end_whole, first_whole) - first_whole};
+    uint64_t first_whole = cdiv(idle + route.has_heads, chunk_items),
+             end_whole = (idle + items - ragged) / chunk_items;
+    const uint64_t sizes[] = {chunks,  items,       idle,
+                              columns, first_whole, max_u64(end_whole, first_whole) - first_whole};
     draft->size_count = COUNT_OF(sizes);
-    draft_add_elementwise(draft, cdiv(items, chunk_items), sizes, space->displacements);
+    draft_add_elementwise(draft, chunks, sizes, space->displacements);
 }

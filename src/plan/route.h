@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "plan/space.h"
 
-enum { WIDEST_ACCESS = 16, PHASE_VARIES = -1 };
+enum { WARP = 32, WIDEST_ACCESS = 16, PHASE_VARIES = -1 };
 
 /* Tiles hold rows, and rows hold columns, which threads take `vector` at a time. */
 struct route {

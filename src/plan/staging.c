@@ -4,14 +4,7 @@
 
 #include <stdlib.h>
 
-enum {
-    WARP = 32,
-    BANKS = 32,
-    BANK_BYTES = 4,
-    MOST_PADDING = 3,
-    LOWEST_SWIZZLE = 7,
-    HIGHEST_SWIZZLE = 14
-};
+enum { BANKS = 32, BANK_BYTES = 4, MOST_PADDING = 3, LOWEST_SWIZZLE = 7, HIGHEST_SWIZZLE = 14 };
 
 static int64_t swizzled(int64_t byte, int swizzle) {
     return swizzle ? byte ^ (byte >> (swizzle - 4) & 0x70) : byte;

@@ -154,9 +154,30 @@ struct tile_walk tile_walk_of(const struct tile *tile, const struct memory_order
     return part;
 }
 
-struct tile_walk tile_grid(const struct tile *tile) {
+/* Whether tiles that neighbour along `d` touch the same memory: the ends of a run, or a broadcast.
+ */
+static bool shares_along(const struct tile *tile, const struct bench_case *c, int d,
+                         uint64_t cache_bytes) {
+    for (int t = 0; t < c->tensor_count; t++)
+        if ((tile->staged[t] || t == tile->space->lead) && run_of(tile, c, t).open_dimension == d)
+            return true;
+    return space_rereads_along(c, &tile->space->walk, d, cache_bytes);
+}
+
+struct tile_walk tile_grid(const struct tile *tile, const struct bench_case *c,
+                           uint64_t cache_bytes) {
+    /* Tiles that share should meet in the cache, so those dimensions come first, shortest first. */
+    struct walk urgency = tile->space->walk;
+    for (int d = 0; d < urgency.rank; d++)
+        urgency.dimensions[d].strides[0] =
+            shares_along(tile, c, d, cache_bytes)
+                ? (int64_t)cdiv(urgency.dimensions[d].extent, tile->sizes[d])
+                : INT64_MAX;
+    struct memory_order order = memory_order_of(&urgency, 0);
+
     struct tile_walk grid = {0};
-    for (int d = 0; d < tile->space->walk.rank; d++) {
+    for (int k = 0; k < order.count; k++) {
+        int d = order.dimensions[k];
         struct dimension dimension = tile->space->walk.dimensions[d];
         dimension.extent = (int64_t)cdiv(dimension.extent, tile->sizes[d]);
         for (int t = 0; t < TRACK_COUNT; t++)

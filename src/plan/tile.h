@@ -37,4 +37,5 @@ int tile_run_rank(const struct tile *tile, const struct memory_order *order, int
 struct tile_walk tile_walk_of(const struct tile *tile, const struct memory_order *order, int first,
                               int end);
 /* From tile to tile. */
-struct tile_walk tile_grid(const struct tile *tile);
+struct tile_walk tile_grid(const struct tile *tile, const struct bench_case *c,
+                           uint64_t cache_bytes);

@@ -21,7 +21,8 @@ struct tiling {
     int64_t shared_bytes, items;
 };
 
-static void lay_out(struct tiling *tiling, const struct bench_case *c, int64_t volume, int vector) {
+static void lay_out(struct tiling *tiling, const struct draft *draft, int64_t volume, int vector) {
+    const struct bench_case *c = draft->c;
     struct tile *tile = &tiling->tile;
     const struct space *space = tile->space;
     tile_choose_sizes(tile, c, volume, vector);
@@ -30,7 +31,7 @@ static void lay_out(struct tiling *tiling, const struct bench_case *c, int64_t v
     int column_rank = tile_run_rank(tile, &order, space->lead, 0);
     if (column_rank == 0)
         column_rank = 1;
-    tiling->grid = tile_grid(tile);
+    tiling->grid = tile_grid(tile, c, draft->facts->l2_bytes);
     tiling->columns = tile_walk_of(tile, &order, 0, column_rank);
     tiling->rows = tile_walk_of(tile, &order, column_rank, order.count);
 
@@ -118,29 +119,32 @@ static void emit_staged(struct text *out, const struct tiling *tiling, const str
     text_printf(out, ", %d>;\nusing Tensor%d = StagedOperand<%s, %d, Runs%d, ", staging->granules,
                 track, draft_type(tensor->dtype), track, track);
     emit_access(out, &staging->gather, track);
-    text_printf(out, ", %" PRId64 ", %d, %s>;\n", start + staging->origin_bytes, staging->swizzle,
-                staging->aligned ? "true" : "false");
+    text_printf(out, ", %" PRId64 ", %" PRId64 ", %d, %s>;\n", start + staging->origin_bytes,
+                start + staging->bytes, staging->swizzle, staging->aligned ? "true" : "false");
+}
+
+/* The columns for each step along their slowest dimension: the one that may be cut short. */
+static int64_t inner_columns(const struct tiling *tiling) {
+    const struct walk *columns = &tiling->columns.walk;
+    return columns->rank ? walk_count(columns) / columns->dimensions[columns->rank - 1].extent : 1;
+}
+
+static bool has_partial_packs(const struct tiling *tiling) {
+    const struct tile_walk *columns = &tiling->columns;
+    int cut = columns->sources[columns->walk.rank ? columns->walk.rank - 1 : 0];
+    int64_t lengths = tiling->tile.sizes[cut] | tiling->tile.space->walk.dimensions[cut].extent;
+    return tiling->route.has_heads ||
+           inner_columns(tiling) * (lengths & -lengths) % tiling->route.vector;
 }
 
 static void emit_skeleton(struct text *out, const struct tiling *tiling) {
-    const struct route *route = &tiling->route;
-    const struct tile_walk *columns = &tiling->columns;
-    int64_t inner = 1, last_length = 1;
-    if (columns->walk.rank) {
-        int cut = columns->sources[columns->walk.rank - 1];
-        inner = walk_count(&columns->walk) / tiling->tile.sizes[cut];
-        last_length = tiling->tile.space->walk.dimensions[cut].extent % tiling->tile.sizes[cut];
-    }
-    bool ragged = route->has_heads || walk_count(&columns->walk) % route->vector ||
-                  inner * last_length % route->vector;
-
-    emit_place_and_heads(out, route);
+    emit_place_and_heads(out, &tiling->route);
     text_add(out, "using Skeleton = Tiled<Body, Place, RowHeads, ");
     emit_rows(out, tiling, &tiling->rows);
     text_add(out, ",\n    ");
-    emit_edge(out, tiling, columns, 0, inner);
-    text_printf(out, ", %" PRId64 ", %s, %" PRId64 ">;\n", route_packs_per_row(route),
-                ragged ? "true" : "false", tiling->shared_bytes);
+    emit_edge(out, tiling, &tiling->columns, 0, inner_columns(tiling));
+    text_printf(out, ", %" PRId64 ", %" PRId64 ">;\n", route_packs_per_row(&tiling->route),
+                tiling->shared_bytes);
 }
 
 static bool choose_tiling(struct tiling *tiling, const struct draft *draft) {
@@ -150,7 +154,7 @@ static bool choose_tiling(struct tiling *tiling, const struct draft *draft) {
     int vector = natural_vector(c);
     int64_t packs = c->launch.unroll ? c->launch.unroll : PACKS_PER_THREAD;
     for (int64_t volume = packs * draft->block * vector; volume >= LEAST_VOLUME; volume /= 2) {
-        lay_out(tiling, c, volume, vector);
+        lay_out(tiling, draft, volume, vector);
         if (tiling->shared_bytes <= MOST_SHARED_BYTES &&
             tiling->items <= (int64_t)MOST_PACKS_PER_THREAD * draft->block)
             return true;
@@ -169,6 +173,8 @@ bool plan_tiled(struct draft *draft, const struct space *space, const char *draw
     draft->vector = tiling.route.vector;
     draft->unroll = (int)cdiv(tiling.items, draft->block);
     draft->columns_aligned = route_columns_are_aligned(&tiling.route);
+    text_printf(&draft->includes, "constexpr bool RAGGED_TILES = %s;\n",
+                has_partial_packs(&tiling) ? "true" : "false");
     draft_include(draft, "tiled.cuh");
     emit_body(draft, draws);
     int64_t start = 0;
