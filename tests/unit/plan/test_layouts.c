@@ -1,0 +1,208 @@
+/* The planner's claims about addresses, held against the layouts themselves. */
+#include "../unit.h"
+
+#include "base/integer.h"
+#include "config/config.h"
+#include "plan/flat.h"
+#include "plan/plan.h"
+#include "plan/staging.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum { CASES = 4000, PROBES = 24 };
+
+static const struct device_facts gpu = {
+    .kind = DEVICE_CUDA, .architecture = 90, .resident_threads = 270336, .l2_bytes = 50 << 20};
+static uint64_t draws;
+
+static int64_t below(uint64_t limit) {
+    return (int64_t)(mix64(++draws) % limit);
+}
+
+static void add_list(struct text *json, const char *key, const int64_t *values, int count) {
+    text_printf(json, "\"%s\": [", key);
+    for (int k = 0; k < count; k++)
+        text_printf(json, "%s%" PRId64, k ? ", " : "", values[k]);
+    text_add(json, "], ");
+}
+
+static void add_tensor(struct text *json, struct shape shape, bool may_broadcast) {
+    static const char *const types[] = {"i8", "bf16", "f32", "f64"};
+    int order[MAX_RANK];
+    bool shuffled = below(2), broadcast = may_broadcast && below(3) == 0;
+    for (int d = 0; d < shape.rank; d++) {
+        int other = shuffled ? (int)below(d + 1) : d;
+        order[d] = d;
+        order[d] = order[other];
+        order[other] = d;
+        shape.extents[d] = broadcast && below(2) ? 1 : shape.extents[d];
+    }
+    int64_t strides[MAX_RANK], reach = below(8) ? 1 : 2;
+    for (int k = shape.rank - 1; k >= 0; k--) {
+        strides[order[k]] = below(8) ? reach : -reach;
+        reach = reach * shape.extents[order[k]] + (below(4) ? 0 : below(17));
+    }
+    text_add(json, "{");
+    if (may_broadcast)
+        add_list(json, "shape", shape.extents, shape.rank);
+    add_list(json, "strides", strides, shape.rank);
+    text_printf(json, "\"offset\": %" PRId64 ", \"dtype\": \"%s\"}", below(2) * below(40),
+                types[below(COUNT_OF(types))]);
+}
+
+/* From one element to about 2^36. */
+static void add_random_case(struct case_list *list) {
+    struct shape shape = {.rank = (int)below(MAX_RANK) + 1};
+    int64_t bits = (below(36) + shape.rank) / shape.rank;
+    for (int d = 0; d < shape.rank; d++)
+        shape.extents[d] = below(2) ? 1 + below(1ULL << bits) : 1LL << below(bits + 1);
+
+    struct text json = {0};
+    text_add(&json, "{\"op\": \"add\", ");
+    add_list(&json, "shape", shape.extents, shape.rank);
+    text_add(&json, "\"inputs\": {\"x\": ");
+    add_tensor(&json, shape, true);
+    text_add(&json, ", \"y\": ");
+    add_tensor(&json, shape, true);
+    text_add(&json, "}, \"out\": ");
+    add_tensor(&json, shape, false);
+    text_add(&json, "}");
+    struct error err;
+    if (!config_add_text(list, json.data, json.length, "random", NULL, &err))
+        fail_msg("%s\n%s", json.data, err.message);
+    text_free(&json);
+}
+
+static int make_cases(void **state) {
+    static struct case_list list;
+    while (list.count < CASES)
+        add_random_case(&list);
+    *state = &list;
+    return 0;
+}
+
+static int free_cases(void **state) {
+    case_list_free(*state);
+    return 0;
+}
+
+#define FOR_EACH_CASE(c, state)                                                                    \
+    for (const struct bench_case *c = ((struct case_list *)*(state))->cases, *end = c + CASES;     \
+         c < end; c++)
+#define EXPECT(c, claim)                                                                           \
+    if (!(claim))                                                                                  \
+    fail_msg("%s: not so that " #claim, (c)->id)
+
+static int64_t true_offset(const struct bench_case *c, int tensor, int64_t index) {
+    struct layout seen = layout_expand(&c->tensors[tensor].layout, &c->shape);
+    int64_t coordinates[MAX_RANK], offset = layout_origin(&seen);
+    shape_unravel(&c->shape, index, coordinates);
+    for (int d = 0; d < c->shape.rank; d++)
+        offset += coordinates[d] * seen.strides[d];
+    return offset;
+}
+
+static int64_t offset_at(const struct space *space, int track, int64_t position) {
+    return space->origins[track] + walk_offset(&space->walk, track, position);
+}
+
+/* The output's offsets rise along the walk, so no element comes twice, and the count is right. */
+static void a_space_visits_each_element_once(void **state) {
+    FOR_EACH_CASE(c, state) {
+        struct space space = space_of_case(c, (struct space_request){.index_order = logical_order});
+        EXPECT(c, (uint64_t)walk_count(&space.walk) == c->count);
+        for (int probe = 0; probe < PROBES; probe++) {
+            int64_t position = below(c->count), index = offset_at(&space, TRACK_INDEX, position);
+            EXPECT(c, index >= 0 && (uint64_t)index < c->count);
+            for (int t = 0; t < c->tensor_count; t++)
+                EXPECT(c, offset_at(&space, t, position) == true_offset(c, t, index));
+            EXPECT(c, position == 0 || offset_at(&space, space.lead, position - 1) <
+                                           offset_at(&space, space.lead, position));
+        }
+    }
+}
+
+static void check_pack(const struct bench_case *c, const struct route *route, int track,
+                       int64_t row, int64_t pack) {
+    struct access access = route_access(route, track);
+    int64_t columns = walk_count(&route->columns), previous = 0;
+    int64_t first = pack * route->vector - route_head(route, 0, row);
+    for (int64_t column = first < 0 ? 0 : first; column < first + route->vector && column < columns;
+         column++) {
+        int64_t offset = route->origins[track] + walk_offset(&route->rows, track, row) +
+                         walk_offset(&route->columns, track, column);
+        if (column > first && column > 0 && (!access.period || column % access.period))
+            EXPECT(c, offset - previous == access.step);
+        previous = offset;
+
+        int64_t lane = column - first;
+        int64_t lowest = offset - (access.step < 0 ? route->vector - 1 - lane : lane);
+        EXPECT(c, access.phase == PHASE_VARIES || (lowest & (route->vector - 1)) == access.phase);
+    }
+}
+
+static void packs_lie_as_their_access_says(void **state) {
+    FOR_EACH_CASE(c, state) {
+        struct space space = space_of_case(c, (struct space_request){0});
+        struct route route = flat_route(c, &space);
+        int64_t packs = route_packs_per_row(&route);
+        for (int probe = 0; probe < PROBES; probe++) {
+            int64_t row = below(walk_count(&route.rows)), pack = probe ? below(packs) : 0;
+            EXPECT(c,
+                   packs * route.vector - route_head(&route, 0, row) >= walk_count(&route.columns));
+            for (int t = 0; t < c->tensor_count; t++)
+                check_pack(c, &route, t, row, pack);
+        }
+    }
+}
+
+static void tiles_cover_the_space(void **state) {
+    int tiled = 0;
+    FOR_EACH_CASE(c, state) {
+        struct space space = space_of_case(c, (struct space_request){0});
+        struct tile tile = {.space = &space};
+        if (!tile_choose_staged(&tile, c))
+            continue;
+        tiled++;
+        int64_t volume = 64LL << below(9), held = 1, counts[MAX_RANK] = {1, 1, 1, 1, 1, 1, 1, 1};
+        tile_choose_sizes(&tile, c, volume, 4);
+        struct tile_walk grid = tile_grid(&tile, c, gpu.l2_bytes);
+        for (int k = 0; k < grid.walk.rank; k++)
+            counts[grid.sources[k]] = grid.walk.dimensions[k].extent;
+        for (int d = 0; d < space.walk.rank; d++) {
+            int64_t spare = counts[d] * tile.sizes[d] - space.walk.dimensions[d].extent;
+            EXPECT(c, spare >= 0 && spare < tile.sizes[d]);
+            held *= tile.sizes[d];
+        }
+        EXPECT(c, held <= volume);
+    }
+    assert_true(tiled > CASES / 10);
+}
+
+static void narrow_indices_are_used_only_where_they_fit(void **state) {
+    int wide = 0;
+    FOR_EACH_CASE(c, state) {
+        struct plan plan;
+        struct error err;
+        EXPECT(c, plan_case(c, &gpu, &plan, &err));
+        uint64_t largest = c->count;
+        for (int t = 0; t < c->tensor_count; t++)
+            largest = max_u64(largest, layout_span(&c->tensors[t].layout));
+        bool is_wide = strstr(plan.job.source.text, "using Index = u64;");
+        EXPECT(c, is_wide ? largest > INT32_MAX / 4 : largest <= INT32_MAX);
+        wide += is_wide;
+        plan_free(&plan);
+    }
+    assert_in_range(wide, 20, CASES / 2);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_space_visits_each_element_once),
+        cmocka_unit_test(packs_lie_as_their_access_says),
+        cmocka_unit_test(tiles_cover_the_space),
+        cmocka_unit_test(narrow_indices_are_used_only_where_they_fit),
+    };
+    return cmocka_run_group_tests(tests, make_cases, free_cases);
+}
