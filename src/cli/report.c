@@ -77,6 +77,17 @@ static bool prepare(const struct options *options, struct survey *survey, struct
            destinations_spare_inputs(&survey->destinations, survey->reports, &survey->paths, err);
 }
 
+/* A job's log must say why it failed, even when stdout is data for a program. */
+static void print_problems(const struct fleet *fleet) {
+    for (size_t k = 0; k < fleet->problem_count; k++) {
+        const struct problem *problem = &fleet->problems[k];
+        if (problem->device)
+            print_notice("%s: %s", problem->device->label, problem->message);
+        else
+            print_notice("%s", problem->message);
+    }
+}
+
 static enum exit_status show_fleet(const struct options *options, const struct survey *survey) {
     struct fleet fleet;
     fleet_build(survey->reports, survey->report_count, &fleet);
@@ -90,6 +101,8 @@ static enum exit_status show_fleet(const struct options *options, const struct s
                                        options->expect_devices, fleet.distinct_count));
     bool failed = too_few || (options->fail_on_outlier && fleet.problem_count);
     bool written = destinations_write(&survey->destinations, &(struct subject){.fleet = &fleet});
+    if (failed && survey->destinations.format != FORMAT_TABLE)
+        print_problems(&fleet);
     fleet_free(&fleet);
     return !written ? EXIT_UNAVAILABLE : failed ? EXIT_FAILED : EXIT_PASSED;
 }

@@ -128,7 +128,7 @@ static bool closes_gate(const struct change *change, unsigned fail_on) {
 }
 
 static bool has_checksum(const struct result *result) {
-    return result && result->status == STATUS_PASS && result->has_check;
+    return result && result->status == STATUS_PASS && result->check.checksum != 0;
 }
 
 struct change compare_results(const struct result *base, const struct result *current,

@@ -79,20 +79,24 @@ static const char *for_xml(const char *start, const char *at) {
     return entities[(unsigned char)*at];
 }
 
+/* Invisible. It keeps GitHub from making a link, or from notifying whoever an @ names. */
+#define WORD_JOINER "&#8288;"
+
 static const char *for_markdown(const char *start, const char *at) {
     static const char *const escapes[128] = {
-        ['&'] = "&amp;", ['<'] = "&lt;", ['>'] = "&gt;", ['\\'] = "\\\\",    ['`'] = "\\`",
-        ['*'] = "\\*",   ['_'] = "\\_",  ['['] = "\\[",  [']'] = "\\]",      ['|'] = "\\|",
-        ['~'] = "\\~",   ['#'] = "\\#",  ['$'] = "\\$",  ['@'] = "@&#8288;", /* A word joiner, or a
-                                                                                pull request would
-                                                                                notify whoever is
-                                                                                named. */
+        ['&'] = "&amp;", ['<'] = "&lt;", ['>'] = "&gt;", ['\\'] = "\\\\", ['`'] = "\\`",
+        ['*'] = "\\*",   ['_'] = "\\_",  ['['] = "\\[",  [']'] = "\\]",   ['|'] = "\\|",
+        ['~'] = "\\~",   ['#'] = "\\#",  ['$'] = "\\$",
     };
     bool after_word = at > start && isalnum((unsigned char)at[-1]);
     if (*at == '_' && after_word && isalnum((unsigned char)at[1]))
         return NULL;
+    if (*at == '@')
+        return "@" WORD_JOINER;
     if (strncmp(at, "://", 3) == 0)
-        return ":&#8288;";
+        return ":" WORD_JOINER;
+    if (at - start >= 3 && strncasecmp(at - 3, "www.", 4) == 0)
+        return WORD_JOINER ".";
     return escapes[(unsigned char)*at];
 }
 

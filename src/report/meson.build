@@ -1,5 +1,6 @@
 sources += files(
   'charts/bars.c',
+  'charts/cards.c',
   'charts/changes.c',
   'charts/draw.c',
   'charts/groups.c',

@@ -27,6 +27,7 @@ struct table {
     struct column *columns;
     struct cell *cells; /* Row by row. */
     size_t column_count, cell_count;
+    bool leads; /* It is the page's headline, and goes before any chart. */
 };
 
 /* How one case or device fared: a test for JUnit, and a paragraph for people if it has lines. */

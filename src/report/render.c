@@ -71,9 +71,15 @@ static void add_charts(const struct subject *subject, const struct fleet *fleet,
                        struct page *page) {
     if (subject->comparison)
         chart_changes(subject->comparison, page);
+    chart_cards(fleet, page);
     struct lineup lineup = lineup_build(fleet, &page->arena);
-    chart_bars(&lineup, page);
-    chart_sizes(&lineup, page);
+    if (chart_sizes_lead(&lineup, page)) {
+        chart_sizes(&lineup, page);
+        chart_bars(&lineup, page);
+    } else {
+        chart_bars(&lineup, page);
+        chart_sizes(&lineup, page);
+    }
 }
 
 static void write_json(cJSON *root, struct text *out) {

@@ -77,6 +77,9 @@ static struct chart *start(const struct bars *bars) {
         "Longer is faster.",
         bars->has_peak ? "A pale bar reaches to the memory's peak." : NULL,
         several ? page_printf(page, "Ratios are to %s.", first->label) : NULL,
+        bars->groups.entrant_count < bars->lineup->count
+            ? page_printf(page, "Only the first %zu models are drawn.", bars->groups.entrant_count)
+            : NULL,
     };
     struct chart *chart = chart_start(
         page,

@@ -24,8 +24,11 @@ static void draw_row(const struct change *change, double reach, double y, struct
     draw_box(svg, band, y, x_of(change->threshold_percent, reach) - band, ROW_HEIGHT - 1, "faint",
              "muted");
     draw_text(svg, 0, middle + 4, "small plain", shorten(&page->arena, change->id, ID_CHARACTERS));
-    draw_line(svg, x_of(change->low_percent, reach), middle, x_of(change->high_percent, reach),
-              middle, page_printf(page, "line %s", colour));
+    double low = x_of(change->low_percent, reach), high = x_of(change->high_percent, reach);
+    const char *whisker = page_printf(page, "whisker %s", colour);
+    draw_line(svg, low, middle, high, middle, whisker);
+    draw_line(svg, low, middle - 4, low, middle + 4, whisker);
+    draw_line(svg, high, middle - 4, high, middle + 4, whisker);
     draw_dot(svg, x_of(change->percent, reach), middle, colour,
              page_printf(page, "%s: %s", change->id, verdict_names[change->verdict]));
     draw_text(svg, PANEL_WIDTH, middle + 4, page_printf(page, "end small %s", colour),

@@ -9,5 +9,9 @@
 void chart_bars(const struct lineup *lineup, struct page *page);
 /* Bandwidth against size, with the peak and the L2 cache marked. */
 void chart_sizes(const struct lineup *lineup, struct page *page);
+/* Whether most cases are points on a curve of several sizes, which says more than their bars. */
+bool chart_sizes_lead(const struct lineup *lineup, struct page *page);
+/* How far each card lies from the median of its model. */
+void chart_cards(const struct fleet *fleet, struct page *page);
 /* Each change in time with its interval. */
 void chart_changes(const struct comparison *comparison, struct page *page);

@@ -70,18 +70,21 @@ static void add_member(struct groups *groups, struct group named, struct member 
 
 struct groups groups_find(const struct lineup *lineup, bool across_shapes, struct page *page) {
     struct groups groups = {.entrant_count = min_u64(lineup->count, SERIES_COLOURS)};
+    bool any_rate = false;
     for (size_t k = 0; k < lineup->case_count; k++) {
-        const struct result *timed = NULL;
+        const struct result *shown = NULL;
         for (size_t e = 0; e < groups.entrant_count; e++) {
             const struct entrant *entrant = &lineup->entrants[e];
             double rate = drawn_rate(entrant->results[k]);
-            timed = isnan(rate) ? timed : entrant->results[k];
+            any_rate |= !isnan(rate);
+            if (!isnan(rate) || result_is_bad(entrant->results[k]))
+                shown = entrant->results[k];
             groups.top_gb_per_s =
                 fmax(groups.top_gb_per_s, fmax(rate, entrant->facts->peak_gb_per_s));
         }
-        if (timed)
-            add_member(&groups, name_group(timed, across_shapes, page),
-                       (struct member){k, impl_kind(timed)}, page);
+        if (shown)
+            add_member(&groups, name_group(shown, across_shapes, page),
+                       (struct member){k, impl_kind(shown)}, page);
     }
-    return groups;
+    return any_rate ? groups : (struct groups){0};
 }

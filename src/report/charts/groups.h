@@ -1,4 +1,4 @@
-/* Sorts a lineup's timed cases into the panels of a chart. */
+/* Sorts a lineup's timed and failed cases into the panels of a chart. */
 #pragma once
 
 #include "report/lineup.h"
@@ -28,7 +28,7 @@ struct groups {
     double top_gb_per_s;  /* Of all their rates and peaks. */
 };
 
-/* In order of first appearance. */
+/* In order of first appearance. None when there is no rate to draw. */
 struct groups groups_find(const struct lineup *lineup, bool across_shapes, struct page *page);
 
 /* NaN unless it was timed and moved some bytes. */

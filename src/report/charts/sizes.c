@@ -88,7 +88,7 @@ static void draw_limits(const struct plot *plot, size_t e, struct text *svg) {
     }
     const char *colour = plot->groups.entrant_count > 1 ? series_colour(e) : "muted";
     const char *mark = page_printf(plot->page, "mark %s", colour);
-    const char *label = page_printf(plot->page, "small %s", colour);
+    const char *label = page_printf(plot->page, "small halo %s", colour);
     if (new_peak) {
         double y = y_of(plot, facts->peak_gb_per_s);
         draw_line(svg, LEFT, y, RIGHT, y, mark);
@@ -175,6 +175,12 @@ static bool has_curve(const struct group *group, bool *seen) {
         here[impl] = seen[impl] = true;
     }
     return repeated;
+}
+
+bool chart_sizes_lead(const struct lineup *lineup, struct page *page) {
+    enum { SIZES_IN_A_SWEEP = 4 };
+    size_t curves = groups_find(lineup, true, page).count;
+    return groups_find(lineup, false, page).count >= SIZES_IN_A_SWEEP * curves;
 }
 
 void chart_sizes(const struct lineup *lineup, struct page *page) {

@@ -102,15 +102,21 @@ static void put_table(const struct table *table, struct text *out) {
     text_add(out, "</tbody></table></div>\n</section>\n");
 }
 
+static void put_tables(const struct page *page, bool leading, struct text *out) {
+    for (size_t t = 0; t < page->table_count; t++)
+        if (page->tables[t].leads == leading)
+            put_table(&page->tables[t], out);
+}
+
 void write_html(struct page *page, struct text *out) {
     put_head(page, out);
     text_add(out, "<body>\n");
     put_header(page, out);
     for (const struct outcome **finding = page_findings(page); *finding; finding++)
         put_finding(*finding, out);
+    put_tables(page, true, out);
     for (size_t k = 0; k < page->chart_count; k++)
         put_chart(&page->charts[k], out);
-    for (size_t t = 0; t < page->table_count; t++)
-        put_table(&page->tables[t], out);
+    put_tables(page, false, out);
     text_add(out, "</body>\n</html>\n");
 }

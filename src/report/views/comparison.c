@@ -3,6 +3,7 @@
 #include "report/units.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 enum tone view_change_tone(const struct change *change) {
     static const enum tone tones[VERDICT_COUNT] = {
@@ -19,12 +20,25 @@ static const char *interval_of(const struct change *change, struct page *page) {
                        show_change(page, change->high_percent));
 }
 
+/* The clock under load, which the device's own figure does not show. */
+static const char *clock_change(const struct change *change, struct page *page) {
+    if (isnan(change->percent))
+        return NULL;
+    int base = change->base->timing.sm_clock_mhz, current = change->current->timing.sm_clock_mhz;
+    return base && current && abs(current - base) > base / 50
+               ? page_printf(page, "SM clock %d → %d MHz", base, current)
+               : NULL;
+}
+
 static const char *remarks_on(const struct change *change, struct page *page) {
-    const char *text = change->reason;
-    if (change->checksum_changed)
-        text = show_joined(page, text, ", ", "checksum changed");
     unsigned flags = change->current ? change->current->timing.flags : 0;
-    return show_joined(page, text, ", ", show_flags(page, flags & (FLAG_THROTTLED | FLAG_SHARED)));
+    const char *parts[] = {
+        change->reason,
+        change->checksum_changed ? "checksum changed" : NULL,
+        clock_change(change, page),
+        show_flags(page, flags & (FLAG_THROTTLED | FLAG_SHARED)),
+    };
+    return show_list(page, parts, COUNT_OF(parts), ", ");
 }
 
 static void add_table(const struct comparison *comparison, struct page *page) {

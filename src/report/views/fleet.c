@@ -22,6 +22,7 @@ static void add_ranking(const struct fleet *fleet, struct page *page) {
                    page_printf(page, "Ranking, by geometric mean over %s",
                                show_count(page, fleet->shared_count, "shared case")),
                    columns);
+    page->tables[page->table_count - 1].leads = fleet->device_count <= MAX_SIDE_BY_SIDE;
     for (size_t place = 0; place < fleet->device_count; place++) {
         const struct fleet_device *device = fleet->ranking[place];
         const char *model = fleet_model_name(device);
@@ -100,12 +101,19 @@ static void add_outcomes(const struct fleet *fleet, struct page *page) {
             add_whereabouts(fleet->devices[d].report, &page->outcomes[d], page);
 }
 
+static const char *name_models(const struct fleet *fleet, struct page *page) {
+    enum { MAX_NAMED = 3 };
+    if (fleet->model_count > MAX_NAMED)
+        return show_count(page, fleet->model_count, "model");
+    const char *names[MAX_NAMED] = {0};
+    for (size_t d = 0; d < fleet->device_count; d++)
+        names[fleet->devices[d].model] = fleet_model_name(&fleet->devices[d]);
+    return show_list(page, names, MAX_NAMED, ", ");
+}
+
 void view_fleet(const struct fleet *fleet, struct page *page) {
     const char *devices = show_count(page, fleet->distinct_count, "device");
-    page->title =
-        show_joined(page, devices, DOT,
-                    fleet->model_count == 1 ? fleet->devices[0].report->device.name
-                                            : show_count(page, fleet->model_count, "model"));
+    page->title = show_joined(page, devices, DOT, name_models(fleet, page));
     if (fleet->distinct_count < fleet->device_count)
         page_add_fact(
             page, TONE_WARN,

@@ -83,6 +83,13 @@ static void add_verdict(const struct change *change, struct page *page) {
     add_figure(page, true, change->percent);
 }
 
+/* A case that only the baseline has. */
+static void add_vanished(const struct change *change, struct page *page) {
+    for (const struct column *column = result_columns; column->title; column++)
+        add_text(page, column == result_columns ? change->id : NULL);
+    add_verdict(change, page);
+}
+
 void records_of_report(const struct report *report, const struct comparison *comparison,
                        struct page *page) {
     page_add_table(page, NULL, result_columns);
@@ -95,6 +102,8 @@ void records_of_report(const struct report *report, const struct comparison *com
         if (comparison)
             add_verdict(&comparison->changes[k], page);
     }
+    for (size_t k = report->result_count; comparison && k < comparison->change_count; k++)
+        add_vanished(&comparison->changes[k], page);
 }
 
 void records_of_fleet(const struct fleet *fleet, struct page *page) {
@@ -112,12 +121,19 @@ void records_of_fleet(const struct fleet *fleet, struct page *page) {
 
 void records_of_comparison(const struct comparison *comparison, struct page *page) {
     static const struct column columns[] = {
-        {.title = "id"},           {.title = "verdict"},
-        NUMERIC("change_percent"), NUMERIC("low_percent"),
-        NUMERIC("high_percent"),   NUMERIC("threshold_percent"),
-        NUMERIC("base_us"),        NUMERIC("new_us"),
-        {.title = "fails"},        {.title = "checksum_changed"},
-        {.title = "reason"},       {0},
+        {.title = "id"},
+        {.title = "verdict"},
+        NUMERIC("change_percent"),
+        NUMERIC("low_percent"),
+        NUMERIC("high_percent"),
+        NUMERIC("threshold_percent"),
+        NUMERIC("base_us"),
+        NUMERIC("new_us"),
+        {.title = "fails"},
+        {.title = "checksum_changed"},
+        {.title = "reason"},
+        {.title = "complete"},
+        {0},
     };
     page_add_table(page, NULL, columns);
     for (size_t k = 0; k < comparison->change_count; k++) {
@@ -132,5 +148,6 @@ void records_of_comparison(const struct comparison *comparison, struct page *pag
         add_bool(page, change->fails);
         add_bool(page, change->checksum_changed);
         add_text(page, change->reason);
+        add_bool(page, comparison->base->complete && comparison->current->complete);
     }
 }

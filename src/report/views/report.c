@@ -57,7 +57,7 @@ static void add_timing_cells(const struct result *result, struct page *page) {
     const struct timing *timing = result_is_timed(result) ? &result->timing : &none;
     page_add_cell(page, TONE_PLAIN, show_time(page, timing->median_us));
     page_add_cell(page, timing->flags & FLAG_NOISY ? TONE_WARN : TONE_MUTED,
-                  show_percent(page, timing->noise_percent, 1));
+                  show_percent(page, timing->noise_percent, 2));
     page_add_cell(page, TONE_PLAIN, show_rate(page, timing->gb_per_s));
     page_add_cell(page, TONE_PLAIN, show_percent(page, timing->percent_of_peak, 1));
 }

@@ -1,0 +1,74 @@
+#include "report/charts/charts.h"
+
+#include "report/charts/draw.h"
+#include "report/units.h"
+
+#include <math.h>
+
+enum { LEFT = 44, RIGHT = PANEL_WIDTH - 8, TOP = 32, BOTTOM = 152, HEIGHT = 172, STEPS = 2 };
+enum { FEWEST_CARDS = 3 }; /* Two are better read off the bars. */
+
+static bool has_peers(const struct fleet_device *device, size_t model) {
+    return device->model == model && !isnan(device->slowdown_percent);
+}
+
+/* The axis runs from -reach to +reach, and whatever lies beyond stays at its end. */
+static double y_of(double percent, double reach) {
+    return (TOP + BOTTOM) / 2.0 - (BOTTOM - TOP) / 2.0 * fmax(-1, fmin(1, percent / reach));
+}
+
+static void draw_axis(double reach, struct page *page, struct text *svg) {
+    for (int step = -STEPS; step <= STEPS; step++) {
+        double percent = reach * step / STEPS, y = y_of(percent, reach);
+        draw_line(svg, LEFT, y, RIGHT, y, "grid muted");
+        draw_text(svg, LEFT - 6, y + 4, "end small muted",
+                  step ? page_printf(page, "%+g%%", percent) : "0");
+    }
+}
+
+static void add_panel(const struct fleet *fleet, size_t model, size_t count, double reach,
+                      struct page *page, struct chart *chart) {
+    struct text svg = {0};
+    draw_axis(reach, page, &svg);
+    const char *name = "";
+    double pitch = (RIGHT - LEFT - 8) / (double)count, x = LEFT + 4 + pitch / 2;
+    for (size_t place = 0; place < fleet->device_count; place++) {
+        const struct fleet_device *device = fleet->ranking[place];
+        if (!has_peers(device, model))
+            continue;
+        name = fleet_model_name(device);
+        draw_dot(
+            &svg, x, y_of(device->slowdown_percent, reach), device->problems ? "bad" : "s0",
+            show_joined(page, device->label, ": ", show_change(page, device->slowdown_percent)));
+        x += pitch;
+    }
+    draw_title(page, &svg, name, show_count(page, count, "card"), PANEL_WIDTH / 7);
+    chart_add_panel(page, chart, name, &svg, HEIGHT);
+}
+
+static struct chart *start(struct page *page) {
+    struct chart *chart =
+        chart_start(page, "Each card's time against its model's median",
+                    "A dot is a card, in the order of the ranking. Higher is slower.");
+    chart_add_swatch(page, chart, "ok", "solid", "s0");
+    chart_add_swatch(page, chart, "has a problem", "solid", "bad");
+    return chart;
+}
+
+void chart_cards(const struct fleet *fleet, struct page *page) {
+    double reach = 1;
+    for (size_t d = 0; d < fleet->device_count; d++)
+        reach = fmax(reach, fabs(fleet->devices[d].slowdown_percent));
+    reach = round_step(fmin(reach, 100));
+
+    struct chart *chart = NULL;
+    for (size_t model = 0; model < fleet->model_count; model++) {
+        size_t count = 0;
+        for (size_t d = 0; d < fleet->device_count; d++)
+            count += has_peers(&fleet->devices[d], model);
+        if (count < FEWEST_CARDS)
+            continue;
+        chart = chart ? chart : start(page);
+        add_panel(fleet, model, count, reach, page, chart);
+    }
+}
