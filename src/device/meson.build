@@ -6,6 +6,7 @@ sources += files(
   'compiler/host.c',
   'compiler/host_generated.c',
   'compiler/sha256.c',
+  'compiler/target.c',
   'compiler/tokens.c',
   'compiler/toolkit.c',
   'compiler/translate.c',
@@ -21,16 +22,15 @@ sources += files(
   'cpu/sort.c',
   'device.c',
   'launch.c',
+  'library.c',
   'modules.c',
   'per_thread.c',
   'system.c',
   'view.c',
 )
-embedded += files('cpu/cpu_call.h')
+embedded += files('cpu/cpu_call.h', 'cuda/inspection.h', '../../kernels/inspect.cu')
 
-
-toolkit_root = ''
-sources += files('cuda/absent.c')
+subdir('cuda')
 
 configure_file(output: 'toolkit_root.h',
                configuration: {'GPUELEM_TOOLKIT_ROOT': '"@0@"'.format(toolkit_root)})

@@ -1,4 +1,5 @@
 names = [
   'kernels',
   'memory',
+  'nvrtc',
 ]

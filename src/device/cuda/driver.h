@@ -1,0 +1,46 @@
+/* NVIDIA's driver, opened at run time so that the program starts without one. */
+#pragma once
+
+#include "device/library.h"
+
+#include <cuda.h>
+
+// clang-format off
+#define DRIVER_FUNCTIONS(X) \
+    X(cuInit) X(cuGetErrorString) \
+    X(cuDeviceGetCount) X(cuDeviceGet) X(cuDeviceGetName) X(cuDeviceGetUuid) \
+    X(cuDeviceGetPCIBusId) X(cuDeviceGetAttribute) X(cuDeviceTotalMem) \
+    X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease) X(cuCtxSetCurrent) \
+    X(cuMemGetInfo) X(cuMemAlloc) X(cuMemFree) \
+    X(cuMemHostAlloc) X(cuMemHostGetDevicePointer) X(cuMemFreeHost) \
+    X(cuMemGetAllocationGranularity) X(cuMemAddressReserve) X(cuMemAddressFree) \
+    X(cuMemCreate) X(cuMemRelease) X(cuMemMap) X(cuMemUnmap) X(cuMemSetAccess) \
+    X(cuMemcpyHtoDAsync) X(cuMemcpyDtoHAsync) X(cuMemcpyDtoDAsync) X(cuMemsetD8Async) \
+    X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) \
+    X(cuFuncGetAttribute) X(cuFuncSetAttribute) X(cuLaunchKernel) \
+    X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamSynchronize) \
+    X(cuStreamBeginCapture) X(cuStreamEndCapture) X(cuGraphDestroy) \
+    X(cuGraphInstantiateWithFlags) X(cuGraphUpload) X(cuGraphLaunch) X(cuGraphExecDestroy) \
+    X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) X(cuEventElapsedTime)
+// clang-format on
+
+extern struct driver {
+    DRIVER_FUNCTIONS(LIBRARY_MEMBER)
+    int version; /* Of the CUDA that it offers: 13000. */
+    int gpu_count;
+} driver;
+
+/* Fills `driver` in. ERROR_SYSTEM when it is missing, broken or too old. */
+bool driver_open(struct error *err);
+
+/* Sorts a failure into its kind: a fault is ERROR_CRASH, and no memory is ERROR_UNSUPPORTED. */
+void driver_explain(CUresult result, const char *action, struct error *err);
+
+static inline bool driver_check(CUresult result, const char *action, struct error *err) {
+    if (result != CUDA_SUCCESS)
+        driver_explain(result, action, err);
+    return result == CUDA_SUCCESS;
+}
+
+/* True on success. */
+#define driver_call(err, function, ...) driver_check(driver.function(__VA_ARGS__), #function, err)

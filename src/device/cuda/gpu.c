@@ -1,0 +1,63 @@
+#include "device/cuda/gpu.h"
+
+#include "device/backend.h"
+#include "device/cuda/nvml.h"
+
+#include <stdlib.h>
+
+static void gpu_health(struct device *device, struct device_health *health) {
+    *health = (struct device_health){0};
+    nvml_health(device->facts.pci, health);
+}
+
+static void unload_module(void *module) {
+    driver.cuModuleUnload(module);
+}
+
+static void gpu_close(struct device *device) {
+    struct gpu *gpu = as_gpu(device);
+    if (gpu->context) {
+        driver.cuCtxSetCurrent(gpu->context);
+        gpu_close_stopwatch(gpu);
+        per_thread_free(&gpu->lanes, lane_free);
+        modules_free(&gpu->modules, unload_module);
+        driver.cuDevicePrimaryCtxRelease(gpu->handle);
+    }
+    free(gpu);
+}
+
+static const struct device_ops gpu_ops = {
+    .free_bytes = gpu_free_bytes,
+    .alloc = gpu_alloc,
+    .release = gpu_release,
+    .staging = gpu_staging,
+    .read = gpu_read,
+    .write = gpu_write,
+    .fill = gpu_fill,
+    .copy = gpu_copy,
+    .digest = gpu_digest,
+    .find_other = gpu_find_other,
+    .load = gpu_load,
+    .unload = gpu_unload,
+    .registers = gpu_registers,
+    .run = gpu_run,
+    .batch_create = gpu_batch_create,
+    .batch_time = gpu_batch_time,
+    .batch_destroy = gpu_batch_destroy,
+    .health = gpu_health,
+    .close = gpu_close,
+};
+
+/* The primary context is the one that CUB and cuRAND use too. */
+struct device *cuda_open(int ordinal, struct error *err) {
+    struct gpu *gpu = xcalloc(1, sizeof *gpu);
+    gpu->base.ops = &gpu_ops;
+    if (cuda_describe(ordinal, &gpu->base.facts, err) &&
+        driver_call(err, cuDeviceGet, &gpu->handle, ordinal) &&
+        driver_call(err, cuDevicePrimaryCtxRetain, &gpu->context, gpu->handle) &&
+        lane_enter(gpu, err) && gpu_load_inspectors(gpu, err) && gpu_open_stopwatch(gpu, err))
+        return &gpu->base;
+    err->kind = ERROR_SYSTEM;
+    gpu_close(&gpu->base);
+    return NULL;
+}

@@ -1,0 +1,86 @@
+/* The parts of the cuda device. Functions that take a `struct device` are its device_ops. */
+#pragma once
+
+#include "device/cuda/driver.h"
+#include "device/device.h"
+#include "device/modules.h"
+#include "device/per_thread.h"
+
+/* A host thread's own way to the GPU. */
+struct lane {
+    CUstream stream;
+    void *staging; /* Pinned. */
+    size_t staging_bytes;
+    CUdeviceptr scratch;
+    size_t scratch_bytes;
+};
+
+/* Holds a stream until the host opens it. */
+struct gate {
+    volatile uint64_t *ticket; /* Pinned. */
+    CUdeviceptr ticket_address;
+};
+
+struct gpu {
+    struct device base;
+    CUdevice handle;
+    CUcontext context;
+    struct per_thread lanes;
+    struct modules modules;
+    struct inspectors {
+        CUfunction gather, scatter, fill, digest, find_other, hold;
+    } inspectors;
+    struct gate gate;
+    struct buffer flush;
+    CUevent started, finished;
+};
+
+static inline struct gpu *as_gpu(struct device *device) {
+    return (struct gpu *)device;
+}
+
+/* facts.c. 0 when unknown. */
+int gpu_attribute(CUdevice handle, CUdevice_attribute attribute);
+
+/* lane.c */
+/* Makes the GPU the calling thread's current one. NULL on failure. */
+struct lane *lane_enter(struct gpu *, struct error *);
+bool lane_finish(struct lane *, struct error *);
+bool lane_reserve_scratch(struct lane *, size_t bytes, struct error *);
+void lane_free(void *lane);
+void *gpu_staging(struct device *, size_t bytes, struct error *);
+
+/* memory.c */
+uint64_t gpu_free_bytes(struct device *);
+bool gpu_alloc(struct device *, uint64_t bytes, enum placement, struct buffer *, struct error *);
+void gpu_release(struct device *, struct buffer *);
+
+/* access.c */
+bool gpu_load_inspectors(struct gpu *, struct error *);
+bool gpu_read(struct device *, const struct view *, uint64_t start, size_t count, void *host,
+              struct error *);
+bool gpu_write(struct device *, const struct view *, uint64_t start, size_t count, const void *host,
+               struct error *);
+bool gpu_fill(struct device *, const struct view *, unsigned char byte, struct error *);
+bool gpu_copy(struct device *, uint64_t to, uint64_t from, uint64_t bytes, struct error *);
+bool gpu_digest(struct device *, uint64_t address, uint64_t bytes, uint64_t *digest,
+                struct error *);
+bool gpu_find_other(struct device *, uint64_t address, uint64_t bytes, unsigned char byte,
+                    uint64_t *position, struct error *);
+
+/* job.c */
+/* Of generated source, kept until the device closes. NULL on failure. */
+CUmodule gpu_module(struct gpu *, const struct source *, struct error *);
+struct loaded_job *gpu_load(struct device *, const struct job *, struct error *);
+void gpu_unload(struct device *, struct loaded_job *);
+int gpu_registers(const struct loaded_job *);
+bool gpu_run(struct device *, struct loaded_job *, const struct bindings *, struct error *);
+
+/* batch.c */
+bool gpu_open_stopwatch(struct gpu *, struct error *);
+void gpu_close_stopwatch(struct gpu *);
+struct batch *gpu_batch_create(struct device *, struct loaded_job *, const struct bindings *sets,
+                               size_t set_count, size_t launches, struct error *);
+bool gpu_batch_time(struct device *, struct batch *, bool flush_first, double *elapsed_us,
+                    struct error *);
+void gpu_batch_destroy(struct device *, struct batch *);

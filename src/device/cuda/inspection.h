@@ -1,0 +1,13 @@
+/* The one parameter of each kernel in kernels/inspect.cu, which includes this file too. */
+#pragma once
+
+enum { INSPECTION_BLOCK = 256, INSPECTION_MAX_RANK = 8 };
+
+struct inspection {
+    unsigned long long origin;       /* The address of the view, or of a range of bytes. */
+    unsigned long long start, count; /* Which of its elements. */
+    unsigned long long scratch;      /* The address of the packed elements, or of the answer. */
+    unsigned long long value;        /* A byte in each of its places, or a ticket. */
+    long long extents[INSPECTION_MAX_RANK], strides[INSPECTION_MAX_RANK];
+    int rank, element_bytes;
+};
