@@ -23,6 +23,8 @@ static void add_geometry(struct user_scope *scope, const struct bench_case *c,
         add(scope, arena_printf(arena, "shape[%d]", d), c->shape.extents[d], true);
     for (int t = 0; t < c->tensor_count; t++) {
         const struct tensor *tensor = &c->tensors[t];
+        add(scope, arena_printf(arena, "sizeof(%s)", tensor->name), dtypes[tensor->dtype].bytes,
+            true);
         if (tensor->packed_bits)
             continue;
         struct layout layout = layout_expand(&tensor->layout, &c->shape);
@@ -59,15 +61,15 @@ static void add_defines(struct user_scope *scope, const struct user_kernel *kern
 
 struct user_scope user_scope_create(const struct bench_case *c, const struct device_facts *facts,
                                     struct arena *arena) {
-    size_t capacity = FIXED_NAMES + (size_t)(MAX_TENSORS + 1) * MAX_RANK + (size_t)c->param_count +
-                      (size_t)c->kernel->define_count;
+    size_t capacity = FIXED_NAMES + (size_t)(MAX_TENSORS + 1) * (MAX_RANK + 1) +
+                      (size_t)c->param_count + (size_t)c->kernel->define_count;
     struct user_scope scope = {arena_alloc(arena, capacity, sizeof *scope.variables), 0};
     add_geometry(&scope, c, arena);
     add_params(&scope, c);
     add_defines(&scope, c->kernel);
     add(&scope, "seed", c->rng.seed, true);
     add(&scope, "offset", c->rng.offset, true);
-    add(&scope, "element_bytes", dtypes[c->dtype].bytes, true);
+    add(&scope, "sizeof(T)", dtypes[c->dtype].bytes, true);
     add(&scope, "sm_count", facts->sm_count, true);
     add(&scope, "threads_per_sm", facts->threads_per_sm, true);
     return scope;

@@ -18,7 +18,7 @@ typedef bool sweep_ask(void *context, const char *request, double timeout_second
 struct sweep_options {
     const struct device_facts *facts;
     bool large;
-    double timeout_seconds; /* For each variant. */
+    double timeout_seconds, seconds_per_element; /* A variant may take the sum of the two. */
     sweep_ask *ask;
     void *context;
 };

@@ -34,6 +34,13 @@ bool tensor_is_packed(const struct bench_case *c, int tensor) {
     return false;
 }
 
+bool buffer_is_written(const struct bench_case *c, int tensor) {
+    for (int t = 0; t < c->tensor_count; t++)
+        if (c->tensors[t].is_output && c->tensors[t].owner == c->tensors[tensor].owner)
+            return true;
+    return false;
+}
+
 static bool is_flat(const struct character *character) {
     const struct bench_case *c = character->c;
     if (c->kernel && user_kernel_uses(c->kernel, "shape"))

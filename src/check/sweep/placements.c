@@ -40,10 +40,8 @@ static bool may_arrange(const struct character *character, int t, enum arrangeme
     const struct tensor *tensor = &c->tensors[t];
     if (!is_movable(c, t) || tensor_is_packed(c, t))
         return false;
-    for (int other = 0; other < c->tensor_count; other++)
-        if (arrangement == ARRANGE_BROADCAST && c->tensors[other].owner == t &&
-            c->tensors[other].is_output)
-            return false;
+    if (arrangement == ARRANGE_BROADCAST && buffer_is_written(c, t))
+        return false;
     if (!c->kernel)
         return true;
 

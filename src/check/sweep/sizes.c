@@ -138,7 +138,7 @@ void variants_add_large_sizes(struct variant_list *list) {
     if (character->is_flat && !character->c->kernel) {
         struct variant rows = variant_of_matrix(character, 65536, 32769);
         rows.tensors[0].arrangement =
-            character->c->tensors[0].is_output ? ARRANGE_PADDED : ARRANGE_BROADCAST;
+            buffer_is_written(character->c, 0) ? ARRANGE_PADDED : ARRANGE_BROADCAST;
         variants_add(list, rows);
     }
     sort_from(list, start);

@@ -68,6 +68,9 @@ int character_inner_dimension(const struct character *character, const struct sh
 /* Whether different tensors lie side by side in this one's buffer, as the halves of a row do. */
 bool tensor_is_packed(const struct bench_case *c, int tensor);
 
+/* Whether an output lies in this tensor's buffer. */
+bool buffer_is_written(const struct bench_case *c, int tensor);
+
 /* The case as it is. */
 struct variant variant_of_case(const struct bench_case *c);
 

@@ -2,6 +2,7 @@
 #include "run/sweep/probe.h"
 
 #include "base/clock.h"
+#include "base/integer.h"
 #include "base/text.h"
 #include "config/config.h"
 #include "run/sweep/request.h"
@@ -10,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SHORT_TIMEOUTS = 2 };
+enum { SHORT_TIMEOUTS = 2, COMPILE_SECONDS = 60 };
 
 static bool ask(struct sweeper *sweeper, int letter, const char *config, double timeout_seconds,
                 struct result *result) {
@@ -43,8 +44,8 @@ void sweep_compile(struct sweeper *sweeper, const struct variant *variants, size
     }
     /* What goes wrong here shows again when the variant is run. */
     struct result ignored = {0};
-    ask(sweeper, REQUEST_COMPILE, text_string(&configs),
-        sweeper->options->timeout_seconds * (double)count, &ignored);
+    ask(sweeper, REQUEST_COMPILE, text_string(&configs), COMPILE_SECONDS * (double)(count + 1),
+        &ignored);
     result_free(&ignored);
     text_free(&configs);
     sweeper->worker_is_new = false;
@@ -57,8 +58,8 @@ void sweep_allow(struct sweeper *sweeper, double seconds) {
 }
 
 /* Far longer than a kernel that ends takes, even on the CPU. */
-static double short_timeout_seconds(const struct variant *variant) {
-    return 2 + (double)shape_count(&variant->shape) * 1e-6;
+static double short_timeout_seconds(uint64_t count) {
+    return 2 + floor((double)count * 1e-6);
 }
 
 static bool has_fault(const struct result *result, enum fault_kind kind) {
@@ -83,12 +84,14 @@ enum probe_outcome sweep_probe(struct sweeper *sweeper, const struct variant *va
         return PROBE_NOT_RUN;
 
     char *config = variant_config(&sweeper->character, variant), *id = parse_id(config);
-    double timeout_seconds = sweeper->options->timeout_seconds;
+    uint64_t count = shape_count(&variant->shape);
+    double timeout_seconds = sweeper->options->timeout_seconds +
+                             floor((double)count * sweeper->options->seconds_per_element);
     if (id && is_exploring) {
         /* The short limit has no room for a compile. */
         if (sweeper->worker_is_new || !sweeper->character.c->kernel)
             sweep_compile(sweeper, variant, 1);
-        timeout_seconds = fmin(timeout_seconds, short_timeout_seconds(variant));
+        timeout_seconds = fmin(timeout_seconds, short_timeout_seconds(count));
     }
     struct result *result = &finding->result;
     bool has_run = id && ask(sweeper, REQUEST_FIRST_TRIAL + (int)variant->trial, config,
@@ -100,5 +103,7 @@ enum probe_outcome sweep_probe(struct sweeper *sweeper, const struct variant *va
 
     sweeper->timeouts_left -= is_exploring && has_fault(result, FAULT_TIMEOUT);
     sweeper->worker_is_new = has_fault(result, FAULT_TIMEOUT) || has_fault(result, FAULT_CRASH);
+    if (result->status == STATUS_PASS)
+        sweeper->largest_passed = max_u64(sweeper->largest_passed, count);
     return judge(variant, result);
 }

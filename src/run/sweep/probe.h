@@ -41,4 +41,5 @@ void sweep_allow(struct sweeper *sweeper, double seconds);
 void sweep_shrink(struct sweeper *sweeper, struct finding *failure);
 
 /* A member of `requires` that would cover the failure, or NULL. The caller frees it. */
-char *sweep_find_requirement(struct sweeper *sweeper, const struct finding *failure);
+char *sweep_find_requirement(struct sweeper *sweeper, const struct variant *variant,
+                             enum fault_kind kind);

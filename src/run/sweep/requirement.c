@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-enum { VECTOR_BYTES = 16, MAX_MULTIPLE = 4096, MAX_LEAST_SIZE = 1024 };
+enum { MAX_MULTIPLE = 4096, MAX_LEAST_SIZE = 1024 };
 
 static bool passes(struct sweeper *sweeper, const struct variant *variant) {
     struct finding finding;
@@ -24,32 +24,33 @@ static bool passes_at(struct sweeper *sweeper, struct variant variant,
     return true;
 }
 
-static char *find_alignment(struct sweeper *sweeper, const struct finding *failure) {
+static bool passes_aligned(struct sweeper *sweeper, struct variant variant, int64_t align) {
     const struct bench_case *c = sweeper->character.c;
-    if (failure->variant.trial == TRIAL_EDGE) /* Alignment would only hide the stray read. */
-        return NULL;
-    for (uint64_t align = VECTOR_BYTES; align <= BUFFER_ALIGNMENT / 2; align *= 2) {
-        struct variant aligned = failure->variant;
-        bool is_moved = false;
-        for (int t = 0; t < c->tensor_count; t++) {
-            int64_t elements = (int64_t)align / dtypes[c->tensors[t].dtype].bytes;
-            if (aligned.tensors[t].offset % elements != 0) {
-                aligned.tensors[t].offset = elements;
-                is_moved = true;
-            }
+    bool is_moved = false;
+    for (int t = 0; t < c->tensor_count; t++) {
+        int64_t elements = align / dtypes[c->tensors[t].dtype].bytes;
+        if (elements > 1 && variant.tensors[t].offset % elements != 0) {
+            variant.tensors[t].offset = elements;
+            is_moved = true;
         }
-        if (is_moved && passes(sweeper, &aligned))
-            return xprintf("\"align\": %" PRIu64, align);
     }
-    return NULL;
+    return is_moved && passes(sweeper, &variant);
 }
 
-static char *find_finite(struct sweeper *sweeper, const struct finding *failure) {
-    const struct fault *fault = &failure->result.check.faults[0];
-    struct variant finite = failure->variant;
+/* From the widest down, since each one that is too narrow costs a worker. */
+static char *find_alignment(struct sweeper *sweeper, const struct variant *variant) {
+    if (variant->trial == TRIAL_EDGE) /* Alignment would only hide the stray read. */
+        return NULL;
+    int64_t align = BUFFER_ALIGNMENT;
+    while (passes_aligned(sweeper, *variant, align / 2))
+        align /= 2;
+    return align < BUFFER_ALIGNMENT ? xprintf("\"align\": %" PRId64, align) : NULL;
+}
+
+static char *find_finite(struct sweeper *sweeper, const struct variant *variant) {
+    struct variant finite = *variant;
     finite.values = VALUES_FINITE_SPECIAL;
-    return failure->variant.values == VALUES_SPECIAL && fault->kind == FAULT_MISMATCH &&
-                   passes(sweeper, &finite)
+    return variant->values == VALUES_SPECIAL && passes(sweeper, &finite)
                ? xstrdup("\"finite\": true")
                : NULL;
 }
@@ -83,19 +84,18 @@ static char *find_least_size(struct sweeper *sweeper, const struct variant *vari
 /* Only where the sweep met the failure on its way up through the sizes. */
 static char *find_greatest_size(const struct sweeper *sweeper, const struct variant *variant) {
     uint64_t passed = sweeper->largest_passed;
-    return passed > MAX_LEAST_SIZE && passed < shape_count(&variant->shape)
+    return passed >= sweeper->character.c->count && passed < shape_count(&variant->shape)
                ? xprintf("\"max_size\": %" PRIu64, passed)
                : NULL;
 }
 
-char *sweep_find_requirement(struct sweeper *sweeper, const struct finding *failure) {
-    const struct variant *variant = &failure->variant;
-    enum fault_kind kind = failure->result.check.faults[0].kind;
+char *sweep_find_requirement(struct sweeper *sweeper, const struct variant *variant,
+                             enum fault_kind kind) {
     /* No size or alignment makes a wrong distribution right: a small size only hides it. */
     if (!sweeper->character.c->kernel || kind == FAULT_DISTRIBUTION || variant->params[0].name)
         return NULL;
     if (variant->values == VALUES_SPECIAL || variant->values == VALUES_FINITE_SPECIAL)
-        return find_finite(sweeper, failure);
+        return kind == FAULT_MISMATCH ? find_finite(sweeper, variant) : NULL;
     char *found = find_greatest_size(sweeper, variant);
     if (variant->is_large || variant->shape.rank == 0 || kind == FAULT_TIMEOUT)
         return found;
@@ -104,7 +104,7 @@ char *sweep_find_requirement(struct sweeper *sweeper, const struct finding *fail
         (uint64_t)
             variant->shape.extents[character_inner_dimension(&sweeper->character, &variant->shape)];
     if (!found)
-        found = find_alignment(sweeper, failure);
+        found = find_alignment(sweeper, variant);
     if (!found)
         found = find_least_size(sweeper, variant, inner);
     return found ? found : find_multiple(sweeper, variant, inner);

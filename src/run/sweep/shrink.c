@@ -1,10 +1,9 @@
 /* Shrinks a failure. Sizes are tried from the smallest up, since a pass is cheap, while a failure
  * can cost a worker or a time-out. */
+#include "base/integer.h"
 #include "run/sweep/probe.h"
 
-#include <string.h>
-
-enum { EVERY_SIZE_UP_TO = 33 };
+enum { EVERY_SIZE_UP_TO = 33, LARGE_STEPS = 3 };
 
 static enum fault_kind kind_of(const struct finding *finding) {
     return finding->result.check.faults[0].kind;
@@ -86,7 +85,7 @@ static void isolate_element(struct sweeper *sweeper, struct finding *failure) {
     for (int d = 0; d < single.shape.rank; d++)
         single.shape.extents[d] = 1;
     if (sweeper->character.is_flat)
-        single.shape.rank = 1, single.shape.extents[0] = 1;
+        single.shape = (struct shape){1, {1}};
     if (!adopt_smaller(sweeper, failure, single) && lists_values)
         adopt(sweeper, failure, filled);
 }
@@ -104,10 +103,26 @@ static void drop_needless_changes(struct sweeper *sweeper, struct finding *failu
     }
 }
 
+/* Each try takes seconds, and the sweep's large sizes lie within a few steps of their boundaries.
+ */
+static void step_down(struct sweeper *sweeper, struct finding *failure) {
+    int dimension = sweeper->character.varying[0];
+    int64_t step = sweeper->character.varying_count == 1
+                       ? (int64_t)max_u64(sweeper->character.demands.multiple_of, 1)
+                       : 1;
+    for (int k = 0; k < LARGE_STEPS; k++)
+        if (!adopt_extent(sweeper, failure, dimension,
+                          failure->variant.shape.extents[dimension] - step))
+            return;
+}
+
 void sweep_shrink(struct sweeper *sweeper, struct finding *failure) {
-    /* These two come in order of size already, and each try would take seconds. */
-    if (failure->variant.is_large || failure->variant.trial == TRIAL_ORDERS)
+    if (failure->variant.trial == TRIAL_ORDERS) /* These come shortest first. */
         return;
+    if (failure->variant.is_large) {
+        step_down(sweeper, failure);
+        return;
+    }
     isolate_element(sweeper, failure);
     shrink_shape(sweeper, failure);
     drop_needless_changes(sweeper, failure);

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const double SHRINK_SECONDS = 10, REQUIREMENT_SECONDS = 4;
+static const double SHRINK_SECONDS = 15, REQUIREMENT_SECONDS = 10;
 
 static const char *const trial_conditions[TRIAL_COUNT] = {
     [TRIAL_REPEATS] = "on repeated launches",
@@ -88,11 +88,8 @@ static bool run_variants(struct sweeper *sweeper, const struct variant_list *lis
         sweeper->variants_run += outcome == PROBE_PASSED || outcome == PROBE_FAILED;
         if (outcome == PROBE_SKIPPED && skips++ == 0)
             first_skip = xprintf("%s: %s", failure->id, failure->result.message);
-        if (outcome == PROBE_PASSED) {
+        if (outcome == PROBE_PASSED)
             keep_notes(failure, result);
-            sweeper->largest_passed =
-                max_u64(sweeper->largest_passed, shape_count(&variant->shape));
-        }
         if (outcome != PROBE_FAILED)
             result_free(&failure->result);
     }
@@ -154,16 +151,17 @@ static void explore_failure(struct sweeper *sweeper, struct finding *failure,
                             struct result *result) {
     char *requirement = NULL;
     if (failure->result.check.fault_count > 0) {
-        struct finding first = {.variant = failure->variant};
-        result_add_fault(&first.result, &failure->result.check.faults[0]);
+        struct variant first = failure->variant;
         sweeper->worker_is_new = true;
         sweep_allow(sweeper, SHRINK_SECONDS);
         sweep_shrink(sweeper, failure);
-        /* All the special values must be tried again, not just the pair that was isolated. */
         sweep_allow(sweeper, REQUIREMENT_SECONDS);
-        requirement = sweep_find_requirement(
-            sweeper, first.variant.values == VALUES_AS_GIVEN ? failure : &first);
-        result_free(&first.result);
+        /* `requires` binds only the sweep, so it cannot cover the case's own failure. It must cover
+         * all the special values, and not just the pair that was isolated. */
+        if (result->status == STATUS_PASS)
+            requirement = sweep_find_requirement(
+                sweeper, first.values == VALUES_AS_GIVEN ? &failure->variant : &first,
+                failure->result.check.faults[0].kind);
     }
     report_failure(failure, requirement, result);
     free(requirement);

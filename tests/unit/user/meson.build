@@ -1,1 +1,1 @@
-names = []
+names = ['arguments', 'launch', 'shrink', 'statistics', 'variants']

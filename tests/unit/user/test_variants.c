@@ -1,0 +1,203 @@
+#include "check/sweep/special.h"
+#include "check/sweep/variants.h"
+#include "fixture.h"
+
+#include <math.h>
+
+#define FLAT_ARGS "'args': ['x', 'y', 'out', 'n']"
+
+struct swept {
+    const struct variant *variant;
+    struct bench_case c;
+};
+
+/* Every variant as the case that its config gives, up to one whose `variant` is NULL. */
+static const struct swept *sweep(const char *config, bool large) {
+    struct character character = character_of(parse(config));
+    struct boundaries boundaries = {256, 1024, test_facts.resident_threads, true, large};
+    struct variant_list list = variants_of(&character, &boundaries);
+    struct swept *all = arena_alloc(&parsed.arena, list.count + 1, sizeof *all);
+    arena_adopt(&parsed.arena, list.variants);
+    for (size_t k = 0; k < list.count; k++) {
+        char *variant = arena_adopt(&parsed.arena, variant_config(&character, &list.variants[k]));
+        all[k] = (struct swept){&list.variants[k], *parse(variant)};
+    }
+    assert_true(list.count > 0);
+    return all;
+}
+
+static bool has_count(const struct swept *all, uint64_t count) {
+    while (all->variant && all->c.count != count)
+        all++;
+    return all->variant != NULL;
+}
+
+static void every_variant_is_a_valid_case(void **state) {
+    (void)state;
+    static const char *const configs[] = {
+        "{'op': 'add', 'shape': []}",
+        "{'op': 'add', 'size': 0}",
+        "{'op': 'div', 'dtype': 'i8', 'size': 1}",
+        "{'op': 'add', 'shape': [8, 16], 'inputs': {'y': {'shape': [16]}}}",
+        "{'op': 'add', 'shape': [8, 16], 'inputs': {'y': {'shape': []}}}",
+        "{'op': 'add', 'shape': [8, 1, 16], 'inputs': {'x': {'order': 'f'}, 'y': {'shape': [8, 1, "
+        "1]}}}",
+        "{'op': 'copy', 'shape': [2, 3, 4, 5], 'out': {'order': [0, 2, 3, 1], 'dtype': 'bf16'}}",
+        "{'op': 'copy', 'shape': [4, 5], 'inputs': {'x': {'strides': [0, -2]}}, 'out': {'strides': "
+        "[7, 1]}}",
+        "{'op': 'add', 'size': 64, 'out': {'alias': 'x'}}",
+        "{'op': 'add', 'shape': [4, 5], 'inputs': {'x': {'order': 'f', 'offset': 1}}, 'out': "
+        "{'alias': 'x'}}",
+        "{'expr': 'silu(x) * y', 'shape': [8, 16], 'inputs': {'x': {'strides': ['2 * shape[1]', "
+        "1]}, "
+        "'y': {'alias': 'x', 'offset': 'shape[1]'}}}",
+        "{'expr': 'm = b * m + g; w = w - m', 'params': {'b': 0.9}, 'size': 64}",
+        "{'expr': 's = x + 1; out = s * 2', 'outputs': {'s': {}}, 'size': 64}",
+        "{'op': 'add', 'size': 3, 'inputs': {'x': {'values': [1, 2, 3]}, 'y': {'fill': 2}}}",
+        "{'op': 'dropout', 'size': 64, 'params': {'mask_format': 'bits', 'keep': 0.8}}",
+        "{'op': 'masked_scale', 'size': 64, 'params': {'mask_format': 'bits', 'scale': 2}}",
+        "{'op': 'masked_scale', 'size': 64, 'params': {'scale': 2}}",
+        "{'op': 'bernoulli', 'size': 64, 'inputs': {'p': {}}}",
+        "{'op': 'binomial', 'size': 64}",
+        "{'op': 'randint', 'size': 64, 'dtype': 'i8', 'params': {'low': -5, 'high': 5}}",
+        "{'op': 'randperm', 'size': 64}",
+    };
+    for (size_t k = 0; k < COUNT_OF(configs); k++) {
+        sweep(configs[k], true);
+        free_cases(NULL);
+    }
+}
+
+static void sizes_reach_each_boundary(void **state) {
+    (void)state;
+    static const uint64_t counts[] = {255, 256, 257, 1023, 1025, 270335, 270337, (1 << 20) + 1};
+    static const uint64_t large[] = {(1ULL << 30) + 1, (1ULL << 31) - 2, (1ULL << 32) + 1};
+    const struct swept *usual = sweep("{'op': 'add', 'size': 5000}", false);
+    const struct swept *all = sweep("{'op': 'add', 'size': 5000}", true);
+    for (uint64_t count = 0; count <= 33; count++)
+        assert_true(has_count(usual, count));
+    for (size_t k = 0; k < COUNT_OF(counts); k++)
+        assert_true(has_count(usual, counts[k]));
+    for (size_t k = 0; k < COUNT_OF(large); k++)
+        assert_true(has_count(all, large[k]) && !has_count(usual, large[k]));
+}
+
+static void each_pointer_is_misaligned_alone(void **state) {
+    (void)state;
+    bool seen[1 << 3] = {false};
+    for (const struct swept *s = sweep("{'op': 'add', 'size': 64, " KERNEL(FLAT_ARGS) "}", false);
+         s->variant; s++) {
+        unsigned moved = 0;
+        for (int t = 0; t < 3; t++) {
+            moved |= (unsigned)(s->c.tensors[t].layout.offset % 2) << t;
+            assert_true(s->c.count == 0 || layout_is_contiguous(&s->c.tensors[t].layout));
+        }
+        seen[moved] = true;
+    }
+    assert_true(seen[1] && seen[2] && seen[4] && seen[7]);
+}
+
+static void only_strides_that_a_kernel_is_told_change(void **state) {
+    (void)state;
+    const char *config = "{'op': 'add', 'shape': [8, 16], " KERNEL(
+        "'args': ['x', 'y', 'out', 'x.stride[0]', 'x.stride[1]', 'y.stride[0]']") "}";
+    bool x_transposed = false, y_padded = false;
+    for (const struct swept *s = sweep(config, false); s->variant; s++) {
+        const struct layout *x = &s->c.tensors[0].layout, *y = &s->c.tensors[1].layout;
+        if (s->c.count == 0)
+            continue;
+        x_transposed |= x->strides[1] > x->strides[0];
+        y_padded |= y->strides[0] > y->shape.extents[1];
+        assert_int_equal(y->strides[1], 1);
+        assert_true(layout_is_contiguous(&s->c.tensors[2].layout));
+    }
+    assert_true(x_transposed && y_padded);
+}
+
+static void packed_halves_stay_side_by_side(void **state) {
+    (void)state;
+    const char *config =
+        "{'op': 'mul', 'shape': [8, 16], 'inputs': {'x': {'strides': [32, 1]}, "
+        "'y': {'alias': 'x', 'offset': 16}}, " KERNEL("'args': ['x', 'out', 'shape[1]']") "}";
+    for (const struct swept *s = sweep(config, false); s->variant; s++) {
+        const struct layout *x = &s->c.tensors[0].layout, *y = &s->c.tensors[1].layout;
+        if (s->c.count == 0)
+            continue;
+        assert_int_equal(y->offset - x->offset, s->c.shape.extents[1]);
+        assert_true(s->c.shape.extents[0] == 1 || x->strides[0] == 2 * s->c.shape.extents[1]);
+    }
+}
+
+static void requirements_are_kept(void **state) {
+    (void)state;
+    const char *config = "{'op': 'add', 'size': 960, " KERNEL(
+        FLAT_ARGS ", 'requires': {'align': 32, 'multiple_of': 12, 'min_size': 100, "
+                  "'max_size': 50000, 'finite': true}") "}";
+    const struct swept *all = sweep(config, true);
+    assert_true(has_count(all, 108) && has_count(all, 49992));
+    for (const struct swept *s = all; s->variant; s++) {
+        assert_int_equal(s->c.count % 12, 0);
+        assert_in_range(s->c.count, 100, 50000);
+        for (int t = 0; t < 3; t++) {
+            const struct tensor *tensor = &s->c.tensors[t];
+            assert_int_equal(tensor->layout.offset % 8, 0);
+            for (uint64_t k = 0; tensor->data.kind == DATA_VALUES && k < s->c.count; k++)
+                assert_true(isfinite(tensor->data.values[k]));
+        }
+    }
+}
+
+static void any_two_inputs_meet_in_all_pairs(void **state) {
+    (void)state;
+    const struct bench_case *c = parse("{'expr': 'x * y + z', 'size': 8}");
+    for (int a = 0; a < 3; a++) {
+        struct special_values first = special_values_for(c, a, false);
+        struct special_values second = special_values_for(c, (a + 1) % 3, false);
+        int count = first.count, pairs = 0;
+        for (int k = 0; k < count; k++)
+            first.values[k] = second.values[k] = k;
+        bool met[SPECIAL_PERIOD][SPECIAL_PERIOD] = {{false}};
+        for (int k = 0; k < SPECIAL_PERIOD * SPECIAL_PERIOD; k++) {
+            bool *pair =
+                &met[(int)special_value_at(&first, k, 0)][(int)special_value_at(&second, k, 0)];
+            pairs += !*pair;
+            *pair = true;
+        }
+        assert_true(count > 30);
+        assert_int_equal(pairs, count * count);
+    }
+}
+
+static bool offers(const char *config, int tensor, number value) {
+    struct special_values special = special_values_for(parse(config), tensor, false);
+    for (int k = 0; k < special.count; k++)
+        if (special.values[k] == value || (isnan(value) && isnan(special.values[k])))
+            return true;
+    return false;
+}
+
+static void special_values_stay_in_their_domain(void **state) {
+    (void)state;
+    const char *integers = "{'op': 'div', 'dtype': 'i32', 'size': 8}";
+    const char *ranged = "{'op': 'add', 'size': 8, 'inputs': {'x': {'range': [0, 2]}}}";
+    assert_true(offers(integers, 0, 0) && offers(integers, 0, INT32_MIN) &&
+                offers(integers, 1, -1));
+    assert_false(offers(integers, 1, 0));
+    assert_true(offers("{'op': 'div', 'size': 8}", 1, 0));
+    assert_true(offers(ranged, 0, 0x1p-149) && offers(ranged, 1, NAN));
+    assert_false(offers(ranged, 0, 2) || offers(ranged, 0, NAN));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        CASE_TEST(every_variant_is_a_valid_case),
+        CASE_TEST(sizes_reach_each_boundary),
+        CASE_TEST(each_pointer_is_misaligned_alone),
+        CASE_TEST(only_strides_that_a_kernel_is_told_change),
+        CASE_TEST(packed_halves_stay_side_by_side),
+        CASE_TEST(requirements_are_kept),
+        CASE_TEST(any_two_inputs_meet_in_all_pairs),
+        CASE_TEST(special_values_stay_in_their_domain),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
