@@ -12,14 +12,18 @@
 
 static const double free_seconds = 0.25, share_of_time = 0.02;
 
+/* Not through links: /dev/stdout may lead to one. */
+static bool is_ordinary_file(const char *path) {
+    struct stat status;
+    return lstat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
 void checkpoint_start(struct checkpoint *checkpoint, const struct destinations *destinations,
                       const struct report *report) {
     checkpoint->start_seconds = clock_seconds();
     for (size_t k = 0; !checkpoint->path && k < destinations->file_count; k++) {
         char *path = output_path(&destinations->files[k], report);
-        struct stat old;
-        /* Not through links: /dev/stdout may lead to an ordinary file. */
-        if (lstat(path, &old) != 0 || S_ISREG(old.st_mode))
+        if (access(path, F_OK) != 0 || is_ordinary_file(path))
             checkpoint->path = xprintf("%s.partial", path);
         free(path);
     }
@@ -69,4 +73,24 @@ void checkpoint_finish(struct checkpoint *checkpoint, const struct report *repor
     free(rescued);
     free(checkpoint->path);
     *checkpoint = (struct checkpoint){0};
+}
+
+static void set_aside(const char *path) {
+    char *name = xprintf("%s.old", path);
+    for (int serial = 2; access(name, F_OK) == 0; serial++) {
+        free(name);
+        name = xprintf("%s.old%d", path, serial);
+    }
+    if (rename(path, name) == 0)
+        print_notice("this run is incomplete, so the older %s is kept as %s", path, name);
+    free(name);
+}
+
+void checkpoint_keep_older(const struct destinations *destinations, const struct report *report) {
+    for (size_t k = 0; k < destinations->file_count; k++) {
+        char *path = output_path(&destinations->files[k], report);
+        if (is_ordinary_file(path))
+            set_aside(path);
+        free(path);
+    }
 }

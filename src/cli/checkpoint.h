@@ -17,3 +17,6 @@ void checkpoint_start(struct checkpoint *checkpoint, const struct destinations *
 void checkpoint_offer(struct checkpoint *checkpoint, const struct report *report);
 /* Removes the file if the report was saved. If not, saves it wherever it can and says where. */
 void checkpoint_finish(struct checkpoint *checkpoint, const struct report *report, bool was_saved);
+
+/* Before an incomplete report is written: renames each FILE that it would replace to FILE.old. */
+void checkpoint_keep_older(const struct destinations *destinations, const struct report *report);

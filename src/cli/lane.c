@@ -62,6 +62,17 @@ static bool load_baseline(struct lane *lane, struct error *err) {
                                  &lane->run->gate, err);
 }
 
+/* Only a notice, since a script may have put something of its own in the name. */
+static void warn_of_shared_names(const struct run *run) {
+    for (size_t k = 0; run->ranks.global > 0 && k < run->destinations.file_count; k++) {
+        const struct output *file = &run->destinations.files[k];
+        bool apart_by_host = run->ranks.local == 0 && output_has(file, "{host}");
+        if (!apart_by_host && !output_has(file, "{rank}") && !output_has(file, "{device}"))
+            print_notice("-o %s: ranks that share a name overwrite each other; put {rank} in it",
+                         file->pattern);
+    }
+}
+
 bool lane_prepare(struct lane *lane, struct error *err) {
     struct run_settings *settings = &lane->session.supervisor.settings;
     const struct destinations *destinations = &lane->run->destinations;
@@ -71,6 +82,7 @@ bool lane_prepare(struct lane *lane, struct error *err) {
                                    &lane->run->options->arguments, err) ||
         !destinations_check(destinations, &lane->session.report, err))
         return false;
+    warn_of_shared_names(lane->run);
     checkpoint_start(&lane->checkpoint, destinations, &lane->session.report);
     return true;
 }

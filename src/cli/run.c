@@ -131,9 +131,9 @@ static bool publish_lanes(const struct run *run, struct lane *lanes, size_t coun
             continue;
         print_stop(lane);
         subject = lane_conclude(lane);
-        /* An empty report is not worth the one that it would replace. */
-        bool saved =
-            !subject.report->result_count || destinations_save(&run->destinations, &subject);
+        if (!subject.report->complete)
+            checkpoint_keep_older(&run->destinations, subject.report);
+        bool saved = destinations_save(&run->destinations, &subject);
         checkpoint_finish(&lane->checkpoint, subject.report, saved);
         all_saved &= saved;
     }
