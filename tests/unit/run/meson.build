@@ -1,1 +1,5 @@
-names = []
+names = [
+  'choice',
+  'sampling',
+  'trial',
+]
