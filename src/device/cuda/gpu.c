@@ -19,7 +19,7 @@ static void gpu_close(struct device *device) {
     if (gpu->context) {
         driver.cuCtxSetCurrent(gpu->context);
         gpu_close_stopwatch(gpu);
-        per_thread_free(&gpu->lanes, lane_free);
+        per_thread_free(&gpu->lanes, gpu_lane_free);
         modules_free(&gpu->modules, unload_module);
         driver.cuDevicePrimaryCtxRelease(gpu->handle);
     }

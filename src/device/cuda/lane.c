@@ -45,7 +45,7 @@ void *gpu_staging(struct device *device, size_t bytes, struct error *err) {
     return lane->staging_bytes ? lane->staging : NULL;
 }
 
-void lane_free(void *state) {
+void gpu_lane_free(void *state) {
     struct lane *lane = state;
     if (lane->staging_bytes)
         driver.cuMemFreeHost(lane->staging);
