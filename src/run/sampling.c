@@ -13,7 +13,7 @@ enum {
     ASSUMED_CACHE_BYTES = 32 << 20,
 };
 
-static const double longest_batch_us = 50e3, fewest_samples_after_seconds = 5;
+static const double longest_batch_us = 50e3;
 
 /* A GPU's figures are gated at 1% and ranked at 0.5%. A CPU shares its memory with other work, so
  * patience buys little there. */
@@ -22,7 +22,7 @@ static const struct rules {
     double batch_us;          /* Long enough that the events' few microseconds vanish. */
     double warm_up_seconds, steady_percent;
     double tight_percent; /* The median's uncertainty at which sampling stops. */
-    double usual_samples_after_seconds, few_samples_after_seconds;
+    double usual_samples_after_seconds, few_samples_after_seconds, fewest_samples_after_seconds;
     double noisy_percent;
     double launch_us; /* About twice what an empty launch takes in a batch. */
 } rules_by_kind[] = {
@@ -33,6 +33,7 @@ static const struct rules {
                      .tight_percent = 0.1,
                      .usual_samples_after_seconds = 0.3,
                      .few_samples_after_seconds = 1,
+                     .fewest_samples_after_seconds = 5,
                      .noisy_percent = 2,
                      .launch_us = 4},
     [DEVICE_CPU] = {.rotation_caches = 2,
@@ -42,6 +43,7 @@ static const struct rules {
                     .tight_percent = 1,
                     .usual_samples_after_seconds = 0.1,
                     .few_samples_after_seconds = 0.1,
+                    .fewest_samples_after_seconds = 0.15,
                     .noisy_percent = 10,
                     .launch_us = 10},
 };
@@ -92,7 +94,7 @@ bool sampling_is_done(enum device_kind kind, const double *samples_us, size_t co
     const struct rules *rules = &rules_by_kind[kind];
     if (count < USUAL_SAMPLES)
         return (count >= FEW_SAMPLES && elapsed_seconds >= rules->few_samples_after_seconds) ||
-               (count >= FEWEST_SAMPLES && elapsed_seconds >= fewest_samples_after_seconds);
+               (count >= FEWEST_SAMPLES && elapsed_seconds >= rules->fewest_samples_after_seconds);
     struct stats stats = stats_of(samples_us, count);
     return stats_uncertainty_percent(&stats) <= rules->tight_percent ||
            elapsed_seconds >= rules->usual_samples_after_seconds;

@@ -137,10 +137,16 @@ static bool ask_for_sweep(void *context, const char *request, double timeout_sec
     return ask_for_result(sweep->supervisor, &ask, timeout_seconds, result, sweep->err);
 }
 
+/* A limit that the user has set does not grow with the case. */
+static double element_seconds(const struct supervisor *supervisor) {
+    return supervisor->settings.timeout_seconds > 0 ? 0
+                                                    : seconds_per_element[supervisor->facts.kind];
+}
+
 static double case_seconds(const struct supervisor *supervisor, const struct bench_case *c) {
-    if (supervisor->settings.timeout_seconds > 0)
-        return supervisor->settings.timeout_seconds;
-    return CASE_SECONDS + floor((double)c->count * seconds_per_element[supervisor->facts.kind]);
+    double given = supervisor->settings.timeout_seconds;
+    return (given > 0 ? given : CASE_SECONDS) +
+           floor((double)c->count * element_seconds(supervisor));
 }
 
 static bool run_plainly(struct supervisor *supervisor, size_t position, struct result *result,
@@ -169,6 +175,7 @@ bool supervisor_run(struct supervisor *supervisor, size_t position, struct resul
     struct sweep_options sweep = {.facts = &supervisor->facts,
                                   .large = supervisor->settings.sweep_large,
                                   .timeout_seconds = case_seconds(supervisor, c),
+                                  .seconds_per_element = element_seconds(supervisor),
                                   .ask = ask_for_sweep,
                                   .context = &context};
     bool ok = run_plainly(supervisor, position, result, err) &&

@@ -81,7 +81,7 @@ static bool compile_cases(const struct message *ask, struct message *reply, stru
             plan_user_source(&list.cases[k], &plans[k]);
         else if (!plan_case(&list.cases[k], &device->facts, &plans[k], err))
             continue;
-        if (plans[k].job.source.text || plans[k].job.source.file)
+        if (source_has_code(&plans[k].job.source))
             sources[source_count++] = plans[k].job.source;
     }
     compile_ahead(&device->facts, sources, source_count);
@@ -94,7 +94,7 @@ static bool compile_cases(const struct message *ask, struct message *reply, stru
 
 /* A vendor's routine and an empty tensor have no source. */
 static bool emit_source(const struct source *source, const char *path, struct error *err) {
-    if (!path || (!source->text && !source->file))
+    if (!path || !source_has_code(source))
         return true;
     struct text flat = {0};
     compile_flatten(source, &flat);
