@@ -49,12 +49,12 @@ static int dropout_width(const struct bench_case *c) {
     return width;
 }
 
-/* Scalar dropout and randperm count elements logically; everything else follows memory. */
+/* Scalar dropout, binomial and randperm count elements logically; everything else follows memory. */
 static void order_dimensions(const struct bench_case *c, struct torch_layout *layout) {
     const bool dropout = c->op->kind == OP_DROPOUT;
     for (int k = 0; k < MAX_RANK; k++)
         layout->order[k] = k;
-    if (c->op->kind == OP_RANDPERM || (dropout && layout->width == 1))
+    if (c->op->kind == OP_RANDPERM || c->op->kind == OP_BINOMIAL || (dropout && layout->width == 1))
         return;
     const struct layout seen =
         layout_expand(&tensor_named(c, dropout ? "x" : "out")->layout, &c->shape);

@@ -40,9 +40,10 @@ static double spacing(enum dtype dtype, double value) {
 }
 
 /* The greatest real that rounds to `value` or below. */
-static double upper_edge(enum dtype dtype, double value) {
+static double upper_edge(const struct law *law, double value) {
     /* Toward zero from a power of two, the step is the smaller one of the values just inside. */
-    return value + spacing(dtype, value < 0 ? value * (1 - 0x1p-53) : value) / 2;
+    const double step = spacing(law->dtype, value < 0 ? value * (1 - 0x1p-53) : value);
+    return value + (step < 1 && law_is_discrete(law) ? 1 : step) / 2;
 }
 
 /* The greatest whole number at or below an edge. One on the edge goes to the even neighbour. */
@@ -122,9 +123,9 @@ static struct cell value_cell(const struct law *law, const struct block *block, 
     double error = 0;
     value = value < least ? least : value > greatest ? greatest : value;
     if (value > least)
-        cell.below = cdf(law, first, second, -upper_edge(law->dtype, -value), &error);
+        cell.below = cdf(law, first, second, -upper_edge(law, -value), &error);
     if (value < greatest)
-        cell.through = cdf(law, first, second, upper_edge(law->dtype, value), &error);
+        cell.through = cdf(law, first, second, upper_edge(law, value), &error);
     cell.slack += error;
     return cell;
 }
