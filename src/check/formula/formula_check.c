@@ -93,7 +93,7 @@ void formula_checker_feed(struct formula_checker *checker, const struct chunk *c
     free(block.values);
 }
 
-/* Built-in kernels compute each node as it stands, but their compiler may fuse a sum. */
+/* Built-in kernels compute each node as it stands, but stay free to fuse a sum. */
 static bool is_same_on_every_device(const struct bench_case *c, const struct node *node) {
     if (!dtype_is_float(node->type))
         return true;

@@ -1,1 +1,1 @@
-names = []
+names = ['exact', 'findings', 'intervals', 'trees']

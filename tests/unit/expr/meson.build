@@ -1,1 +1,1 @@
-names = []
+names = ['meaning', 'scalar', 'syntax']
