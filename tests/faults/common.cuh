@@ -1,0 +1,14 @@
+// Each kernel of this folder has its fault when `faulty` is true, and is its own correct twin
+// when it is false. corpus.json says what each must compute, and how it must be caught.
+#pragma once
+
+using i64 = long long;
+using u64 = unsigned long long;
+
+__device__ inline i64 thread_index() {
+    return i64(blockIdx.x) * blockDim.x + threadIdx.x;
+}
+
+__device__ inline i64 thread_count() {
+    return i64(gridDim.x) * blockDim.x;
+}
