@@ -5,11 +5,16 @@
 #include <ctype.h>
 #include <string.h>
 
-int word_find(const char *word, size_t length, const char *const *names, size_t count) {
-    for (; length > 0 && isspace((unsigned char)*word); length--)
-        word++;
-    while (length > 0 && isspace((unsigned char)word[length - 1]))
+size_t word_trim(const char **word, size_t length) {
+    for (; length > 0 && isspace((unsigned char)**word); length--)
+        ++*word;
+    while (length > 0 && isspace((unsigned char)(*word)[length - 1]))
         length--;
+    return length;
+}
+
+int word_find(const char *word, size_t length, const char *const *names, size_t count) {
+    length = word_trim(&word, length);
     for (size_t k = 0; k < count; k++)
         if (strncasecmp(word, names[k], length) == 0 && names[k][length] == '\0')
             return (int)k;

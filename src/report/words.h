@@ -5,6 +5,9 @@
 
 #include <stddef.h>
 
+/* Moves `word` past the spaces before it, and returns its length without those after it. */
+size_t word_trim(const char **word, size_t length);
+
 /* The position of the first `length` bytes of `word` among `names`, spaces around it aside; or
  * -1. */
 int word_find(const char *word, size_t length, const char *const *names, size_t count);

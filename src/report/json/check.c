@@ -88,7 +88,7 @@ static bool read_fault(const cJSON *object, struct result *result, struct error 
 
 /* Only equality matters, so text that is not our own hexadecimal is hashed. */
 static uint64_t read_checksum(const char *text) {
-    size_t length = strlen(text);
+    size_t length = word_trim(&text, strlen(text));
     if (length <= 16 && strspn(text, "0123456789abcdefABCDEF") == length)
         return strtoull(text, NULL, 16);
     uint64_t hash = length;

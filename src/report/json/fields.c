@@ -4,6 +4,7 @@
 #include "report/words.h"
 #include "tensor/layout.h"
 
+#include <ctype.h>
 #include <limits.h>
 #include <math.h>
 #include <stdio.h>
@@ -52,7 +53,9 @@ static cJSON *shape_json(const struct shape *shape) {
 
 static cJSON *write_value(const struct field *field, const void *member) {
     switch (field->type) {
-    case FIELD_STRING: {
+    case FIELD_STRING:
+    case FIELD_NAME:
+    case FIELD_KEYWORD: {
         const char *string = *(const char *const *)member;
         return cJSON_CreateString(string ? string : "");
     }
@@ -147,10 +150,17 @@ static bool read_text(const struct field *field, const cJSON *item, void *member
 
     if (field->type == FIELD_WORD)
         return word_parse(string, strlen(string), field->names, field->name_count, member, err);
-    if (field->type == FIELD_CHARS)
-        snprintf(member, field->size, "%s", string);
-    else
-        *(const char **)member = arena_strdup(arena, string);
+    size_t length = strlen(string);
+    if (field->type != FIELD_STRING)
+        length = word_trim(&string, length);
+    if (field->type == FIELD_CHARS) {
+        snprintf(member, field->size, "%.*s", (int)length, string);
+        return true;
+    }
+    char *copy = memcpy(arena_alloc(arena, length + 1, 1), string, length);
+    for (char *at = copy; field->type == FIELD_KEYWORD && *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    *(const char **)member = copy;
     return true;
 }
 

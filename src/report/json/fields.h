@@ -5,10 +5,12 @@
 #include "base/memory.h"
 
 enum field_type {
-    FIELD_STRING, /* const char * */
-    FIELD_CHARS,  /* char[] */
-    FIELD_JSON,   /* const char *, holding JSON text that is written as a value. */
-    FIELD_WORD,   /* An enum, written by name. */
+    FIELD_STRING,  /* const char * */
+    FIELD_NAME,    /* The same, read without the spaces around it. */
+    FIELD_KEYWORD, /* As a name, and in lower case. */
+    FIELD_CHARS,   /* A name in a char[]. */
+    FIELD_JSON,    /* const char *, holding JSON text that is written as a value. */
+    FIELD_WORD,    /* An enum, written by name. */
     FIELD_BOOL,
     FIELD_INT,    /* int, never negative. */
     FIELD_COUNT,  /* uint64_t */

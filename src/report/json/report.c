@@ -3,30 +3,42 @@
 
 #include "base/file.h"
 #include "report/index.h"
+#include "report/words.h"
 
 #include <string.h>
 
 enum { MAX_REPORT_BYTES = 256 << 20 };
 
 static const struct field tool_fields[] = {
-    {MEMBER_AS("version", report, tool_version), FIELD_STRING, WRITTEN_IF_SET}, {0}};
+    {MEMBER_AS("version", report, tool_version), FIELD_NAME, WRITTEN_IF_SET}, {0}};
 
 static const struct field report_fields[] = {
-    {MEMBER(report, host), FIELD_STRING, WRITTEN_IF_SET},
-    {MEMBER(report, started), FIELD_STRING, WRITTEN_IF_SET},
+    {MEMBER(report, host), FIELD_NAME, WRITTEN_IF_SET},
+    {MEMBER(report, started), FIELD_NAME, WRITTEN_IF_SET},
     {MEMBER(report, complete), FIELD_BOOL},
     {0},
 };
 
 static const struct field rank_fields[] = {{MEMBER(report, rank), FIELD_INT}, {0}};
 
+static bool spells(const char *saved, const char *ours) {
+    return word_find(saved, strlen(saved), &ours, 1) == 0;
+}
+
+static cJSON *find_twin(const cJSON *ours, const char *key) {
+    cJSON *twin = cJSON_GetObjectItemCaseSensitive(ours, key);
+    for (cJSON *item = ours->child; item && !twin; item = item->next)
+        if (spells(key, item->string))
+            twin = item;
+    return twin;
+}
+
 /* Puts back into `ours` whatever reading `saved` dropped: unknown keys, and the parts of strings
  * and lists that the model has no room for. */
 static void restore(cJSON *ours, const cJSON *saved) {
     if (cJSON_IsObject(ours) && cJSON_IsObject(saved)) {
         for (const cJSON *item = saved->child; item; item = item->next) {
-            cJSON *twin = cJSON_GetObjectItemCaseSensitive(ours, item->string);
-            twin = twin ? twin : cJSON_GetObjectItem(ours, item->string);
+            cJSON *twin = find_twin(ours, item->string);
             if (twin)
                 restore(twin, item);
             else
@@ -39,9 +51,14 @@ static void restore(cJSON *ours, const cJSON *saved) {
         for (; item; item = item->next)
             cJSON_AddItemToArray(ours, cJSON_Duplicate(item, true));
     } else if (cJSON_IsString(ours) && cJSON_IsString(saved) &&
-               strcasecmp(ours->valuestring, saved->valuestring) != 0) {
+               !spells(saved->valuestring, ours->valuestring)) {
         cJSON_SetValuestring(ours, saved->valuestring);
     }
+}
+
+static bool is_id(const char *saved, const struct result *result) {
+    size_t length = word_trim(&saved, strlen(saved));
+    return strncmp(saved, result->id, length) == 0 && result->id[length] == '\0';
 }
 
 static void restore_report(cJSON *root, const struct report *report) {
@@ -52,7 +69,7 @@ static void restore_report(cJSON *root, const struct report *report) {
     for (cJSON *item = results ? results->child : NULL; item; item = next) {
         next = item->next;
         const char *id = cJSON_GetStringValue(field_find(item, "id"));
-        if (kept < report->result_count && (!id || strcmp(id, report->results[kept].id) == 0))
+        if (kept < report->result_count && (!id || is_id(id, &report->results[kept])))
             kept++;
         else /* Filtered out. */
             cJSON_Delete(cJSON_DetachItemViaPointer(results, item));

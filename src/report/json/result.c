@@ -8,11 +8,11 @@
 #include <string.h>
 
 static const struct field result_fields[] = {
-    {MEMBER(result, id), FIELD_STRING, REQUIRED},
-    {MEMBER(result, op), FIELD_STRING},
-    {MEMBER(result, dtype), FIELD_STRING},
+    {MEMBER(result, id), FIELD_NAME, REQUIRED},
+    {MEMBER(result, op), FIELD_NAME},
+    {MEMBER(result, dtype), FIELD_KEYWORD},
     {MEMBER(result, shape), FIELD_SHAPE},
-    {MEMBER(result, impl), FIELD_STRING},
+    {MEMBER(result, impl), FIELD_KEYWORD},
     {MEMBER(result, status), FIELD_WORD, REQUIRED, WORDS(status_names)},
     {MEMBER(result, message), FIELD_STRING},
     {MEMBER_AS("case", result, case_json), FIELD_JSON},
@@ -32,7 +32,7 @@ static const struct field case_fields[] = {
 static const struct field rng_fields[] = {{MEMBER(result, offset_after), FIELD_COUNT}, {0}};
 
 static const struct field timing_fields[] = {
-    {MEMBER(timing, mode), FIELD_STRING},
+    {MEMBER(timing, mode), FIELD_KEYWORD},
     {MEMBER(timing, median_us), FIELD_REAL},
     {MEMBER(timing, min_us), FIELD_REAL},
     {MEMBER(timing, noise_percent), FIELD_REAL},
