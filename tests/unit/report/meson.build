@@ -1,1 +1,1 @@
-names = []
+names = ['escape', 'line', 'stats']
