@@ -145,6 +145,8 @@ static double element_seconds(const struct supervisor *supervisor) {
 
 static double case_seconds(const struct supervisor *supervisor, const struct bench_case *c) {
     double given = supervisor->settings.timeout_seconds;
+    if (given == 0 && supervisor->settings.launch_once)
+        return INFINITY; /* A profiler takes as long as it likes. */
     return (given > 0 ? given : CASE_SECONDS) +
            floor((double)c->count * element_seconds(supervisor));
 }
