@@ -40,7 +40,9 @@ class Stopwatch:
 
     def __init__(self, flushes: bool):
         l2_bytes = torch.cuda.get_device_properties().L2_cache_size
-        self.flush = torch.zeros(l2_bytes, device="cuda") if flushes else None  # Four L2s.
+        self.flush = (
+            torch.empty(2 * l2_bytes, dtype=torch.uint8, device="cuda") if flushes else None
+        )
         self.spin_cycles = LEAST_SPIN_CYCLES
         self.includes_host = False
 
@@ -48,7 +50,7 @@ class Stopwatch:
         start, stop = (torch.cuda.Event(enable_timing=True) for _ in range(2))
         while True:
             if self.flush is not None:
-                self.flush.sum()
+                self.flush.zero_()  # By writing, as gpuelem flushes.
             torch.cuda._sleep(self.spin_cycles)
             start.record()
             work()
@@ -73,11 +75,13 @@ def capture(batch: Batch, launches: int) -> torch.cuda.CUDAGraph:
 
 
 def measure(case: Case, launch: Callable[[int], object]) -> Json:
-    """Random ops are queued, not captured: a replay would add kernels that set the seed."""
+    """A lone launch is queued, not captured, as in gpuelem. So are random ops, since a replay
+    would add kernels that set the seed."""
     batch, watch = Batch(launch, case.buffer_sets), Stopwatch(case.flushes)
     batch.run(2)
     torch.cuda.synchronize()
-    if case.is_random:
+    is_queued = case.is_random or case.launches == 1
+    if is_queued:
         fitting = int(QUEUED_BATCH_US / watch.microseconds(lambda: batch.run(1)))
         launches = max(1, min(case.launches, fitting, MAX_QUEUED_LAUNCHES))
         work: Callable[[], object] = partial(batch.run, launches)
@@ -95,6 +99,6 @@ def measure(case: Case, launch: Callable[[int], object]) -> Json:
         "median_us": statistics.median(samples),
         "samples_us": samples,
         "launches_per_sample": launches,
-        "clock": "queue" if case.is_random else "graph",
+        "clock": "queue" if is_queued else "graph",
         "includes_host": watch.includes_host,
     }
