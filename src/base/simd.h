@@ -35,3 +35,9 @@ static ALWAYS_INLINE double double_from_bits(uint64_t bits) {
     memcpy(&value, &bits, sizeof value);
     return value;
 }
+
+static ALWAYS_INLINE float float_from_bits(uint32_t bits) {
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}

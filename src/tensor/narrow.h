@@ -40,6 +40,8 @@ static ALWAYS_INLINE uint64_t narrow_encode(enum dtype dtype, double value) {
 }
 
 static ALWAYS_INLINE double narrow_decode(enum dtype dtype, uint64_t bits) {
+    if (dtype == DTYPE_BF16) /* The upper half of a float. */
+        return float_from_bits((uint32_t)bits << 16);
     const struct narrow_format *format = &narrow_formats[dtype];
     uint64_t fields = bits & ((UINT64_C(1) << format->sign_at) - 1);
     double plain = double_from_bits((fields << (DOUBLE_FRACTION_BITS - format->fraction_bits)) +
