@@ -1,0 +1,131 @@
+"""Runs the examples of the README and the manual, each page from top to bottom in one folder.
+
+The words after a fence's language say what to do with it:
+
+    sh               run it; it must succeed
+    sh exit=1        its last command must end with this status
+    sh gpu           run it only where there is a GPU
+    json             a config, which the parser and the schema must accept
+    ANY file=NAME    save it first, for later blocks
+    sh, json norun   do not run it; a shell block's gpuelem options must still exist
+"""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import jsonschema
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+PAGES = [*ROOT.glob("README.md"), *sorted(ROOT.glob("docs/*.md"))]
+FENCE = re.compile(r"^( *)```(.*)\n((?:.*\n)*?)\1```$", re.MULTILINE)
+
+pytestmark = pytest.mark.own_build
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+@dataclass
+class Block:
+    place: str
+    language: str
+    marks: dict
+    text: str
+
+
+def blocks_of(page):
+    text = page.read_text()
+    for fence in FENCE.finditer(text):
+        line = 1 + text.count("\n", 0, fence.start())
+        language, *words = fence[2].split() or [""]
+        marks = dict(word.partition("=")[::2] for word in words)
+        body = re.sub(f"^{fence[1]}", "", fence[3], flags=re.MULTILINE)
+        yield Block(f"{page.name}:{line}", language, marks, body)
+
+
+def run_shell(gpuelem, block):
+    script, status = block.text, int(block.marks.get("exit", 0))
+    if status:
+        *earlier, last = script.replace("\\\n", "").strip().splitlines()
+        script = "\n".join(["trap 'exit 99' ERR", *earlier, "trap - ERR", last])
+    done = subprocess.run(
+        ["bash", "-e", "-o", "pipefail", "-c", script],
+        cwd=gpuelem.folder,
+        env={**os.environ, "PATH": f"{gpuelem.binary.parent}:{os.environ['PATH']}"},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        timeout=900,
+        check=False,
+    )
+    assert done.returncode == status, f"{block.place}\n{block.text}\n{done.stdout}\n{done.stderr}"
+
+
+def check_config(gpuelem, block):
+    name = block.marks.get("file", "-")
+    outcome = gpuelem("bench", name, "--dry-run", stdin=block.text)
+    assert outcome.code == 0, f"{block.place}: {outcome.stderr}"
+    schema = json.loads((ROOT / "docs" / "config.schema.json").read_text())
+    with suppress(json.JSONDecodeError):  # The parser forgives more than JSON does.
+        jsonschema.validate(json.loads(block.text), schema)
+
+
+def run_page(gpuelem, page, with_gpu):
+    for name in ["configs", "results"]:
+        if (ROOT / name).is_dir():
+            shutil.copytree(ROOT / name, gpuelem.folder / name)
+    for block in blocks_of(page):
+        if "file" in block.marks:
+            (gpuelem.folder / block.marks["file"]).write_text(block.text)
+        if "norun" in block.marks or ("gpu" in block.marks and not with_gpu):
+            continue
+        if block.language == "sh":
+            run_shell(gpuelem, block)
+        elif block.language == "json":
+            check_config(gpuelem, block)
+
+
+def pages_with(is_wanted):
+    pages = [page for page in PAGES if any(map(is_wanted, blocks_of(page)))]
+    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
+
+
+@pages_with(lambda block: block.language in ("sh", "json") and "norun" not in block.marks)
+def test_the_examples_run(gpuelem, page):
+    run_page(gpuelem, page, with_gpu=False)
+
+
+@pytest.mark.gpu
+@pages_with(lambda block: "gpu" in block.marks)
+def test_the_examples_run_on_a_gpu(gpuelem, page):
+    run_page(gpuelem, page, with_gpu=True)
+
+
+@each_page
+def test_every_block_is_marked_and_names_real_options(gpuelem, page):
+    known = set(re.findall(r"--[a-z-]+", gpuelem("--help").stdout))
+    for block in blocks_of(page):
+        assert block.language not in ("", "bash", "shell", "console"), f"{block.place}: use sh"
+        assert set(block.marks) <= {"exit", "file", "gpu", "norun"}, block.place
+        for call in re.findall(r"gpuelem ([^|;&#\n]*)", block.text.replace("\\\n", "")):
+            if block.language != "text":
+                assert set(re.findall(r"(?<!\S)--[a-z-]+", call)) <= known, block.place
+
+
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", FENCE.sub("", page.read_text()), re.MULTILINE)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@each_page
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"`[^`\n]*`", "", FENCE.sub("", page.read_text()))
+    for path, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors_of(target), f"{path}#{anchor}"
