@@ -7,11 +7,17 @@
 #include <assert.h>
 #include <limits.h>
 #include <math.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
+#if __has_include(<cuda_runtime.h>)
 #include <cuda_runtime.h>
+#else
+#include "cpu_vectors.h"
+#endif
 
 #include "cpu_intrinsics.h"
 #include "cpu_warp.h"

@@ -5,11 +5,16 @@ sources += files(
   'compiler/flatten.c',
   'compiler/host.c',
   'compiler/host_generated.c',
+  'compiler/host_user.c',
+  'compiler/nvcc.c',
   'compiler/sha256.c',
+  'compiler/signature.c',
   'compiler/target.c',
   'compiler/tokens.c',
   'compiler/toolkit.c',
   'compiler/translate.c',
+  'compiler/user_errors.c',
+  'compiler/user_unit.c',
   'cpu/access.c',
   'cpu/block.c',
   'cpu/cpu.c',
@@ -28,7 +33,8 @@ sources += files(
   'system.c',
   'view.c',
 )
-embedded += files('cpu/cpu_call.h', 'cuda/inspection.h', '../../kernels/inspect.cu')
+embedded += files('cpu/cpu_call.h', 'cuda/inspection.h', '../../kernels/inspect.cu',
+                  '../../kernels/user_signature.cuh')
 
 subdir('cuda')
 

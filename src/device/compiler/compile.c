@@ -67,8 +67,8 @@ static struct memo *find_memo(const struct request *request, struct error *err) 
 
 static const struct compiler *compiler_for(const struct request *request) {
     if (request->facts->kind == DEVICE_CPU)
-        return &host_compiler;
-    return &nvrtc_compiler;
+        return request->source->text ? &host_compiler : &host_user_compiler;
+    return request->source->text ? &nvrtc_compiler : &nvcc_compiler;
 }
 
 static bool fetch_or_build(const struct request *request, struct memo *memo, struct error *err) {

@@ -3,6 +3,8 @@
 
 #include "device/compile.h"
 
+#include <string.h>
+
 enum { MAX_SOURCE_BYTES = 256 << 20 };
 
 struct binary {
@@ -23,7 +25,9 @@ struct compiler {
     bool (*build)(const struct request *, struct binary *, struct error *);
 };
 
+/* For generated source, and for users' files. */
 extern const struct compiler host_compiler, nvrtc_compiler;
+extern const struct compiler host_user_compiler, nvcc_compiler;
 
 /* Stays valid, at one address, until the process ends. NULL on failure. */
 const struct binary *compile_binary(const struct device_facts *facts, const struct source *source,
@@ -33,3 +37,7 @@ void binary_free(struct binary *binary);
 
 /* Appends `text`, with the embedded files that it includes written out. */
 void flatten_text(const char *text, struct text *out);
+
+static inline bool starts_with(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}

@@ -19,7 +19,7 @@ static const char *after_directive(const char *line, const char *word) {
     if (*line != '#')
         return NULL;
     line += 1 + strspn(line + 1, " \t");
-    if (strncmp(line, word, strlen(word)) != 0)
+    if (!starts_with(line, word))
         return NULL;
     line += strlen(word);
     return line + strspn(line, " \t");
@@ -67,7 +67,7 @@ static void add_text(struct flattener *flattener, const char *name, const char *
         if (file) {
             add_file(flattener, file);
             text_printf(flattener->out, "#line %d \"%s\"", line + 1, name);
-        } else if (!pragma || strncmp(pragma, "once", 4) != 0) {
+        } else if (!pragma || !starts_with(pragma, "once")) {
             text_add_bytes(flattener->out, text, length);
         }
         text_add(flattener->out, "\n");

@@ -67,7 +67,7 @@ static void find_compiler(void) {
     system_read_field("/proc", "cpuinfo", "model name", &installed.identity);
     system_read_field("/proc", "cpuinfo", "flags", &installed.identity);
     for (size_t k = 0; k < embedded_file_count; k++)
-        if (strncmp(embedded_files[k].name, header_prefix, strlen(header_prefix)) == 0)
+        if (starts_with(embedded_files[k].name, header_prefix))
             text_add(&installed.identity, embedded_files[k].text);
 }
 
@@ -85,9 +85,9 @@ bool host_identify(struct text *identity, struct error *err) {
 static bool write_headers(struct workspace *workspace, struct error *err) {
     for (size_t k = 0; k < embedded_file_count; k++) {
         const char *name = embedded_files[k].name;
-        if (strncmp(name, header_prefix, strlen(header_prefix)) != 0)
+        if (!starts_with(name, header_prefix))
             continue;
-        if (strncmp(name, overlay_prefix, strlen(overlay_prefix)) == 0)
+        if (starts_with(name, overlay_prefix))
             name += strlen(overlay_prefix);
         if (!workspace_write(workspace, name, embedded_files[k].text, err))
             return false;
@@ -118,6 +118,24 @@ static bool run_compiler(struct host_build *build, const char *action, const cha
     return command_run(&command, &build->log, err);
 }
 
+/* A user's host code may have constructors, which the loader would run. They move to a section
+ * that nothing refers to. */
+static bool write_without_constructors(struct host_build *build, struct error *err) {
+    struct text assembly = {0}, kept = {0};
+    bool ok = run_compiler(build, "-S", "kernel.ii", "kernel.s", &(struct command){0}, err) &&
+              workspace_read(&build->workspace, "kernel.s", &assembly, err);
+    for (char *rest = assembly.data, *line; (line = strsep(&rest, "\n"));) {
+        bool is_list = starts_with(line, "\t.section\t.init_array") ||
+                       starts_with(line, "\t.section\t.fini_array");
+        text_add(&kept, is_list ? ".section .data.unreached,\"aw\"" : line);
+        text_add(&kept, "\n");
+    }
+    ok = ok && workspace_write(&build->workspace, "kernel.s", text_string(&kept), err);
+    text_free(&assembly);
+    text_free(&kept);
+    return ok;
+}
+
 bool host_build_run(struct host_build *build, const char *text, struct text *image,
                     struct error *err) {
     struct workspace *workspace = &build->workspace;
@@ -131,7 +149,9 @@ bool host_build_run(struct host_build *build, const char *text, struct text *ima
     struct text translated = {0};
     translate_for_host(text_string(&build->preprocessed), build->is_users, &translated);
     bool ok = workspace_write(workspace, "kernel.ii", text_string(&translated), err) &&
-              run_compiler(build, "-shared", "kernel.ii", "kernel.so", &build->link_options, err) &&
+              (!build->is_users || write_without_constructors(build, err)) &&
+              run_compiler(build, "-shared", build->is_users ? "kernel.s" : "kernel.ii",
+                           "kernel.so", &build->link_options, err) &&
               workspace_read(workspace, "kernel.so", image, err);
     text_free(&translated);
     return ok;

@@ -143,6 +143,23 @@ void translate_list_kernels(const char *preprocessed, struct text *names) {
     free(tokens.all);
 }
 
+bool translate_entry_is_kernel(const char *preprocessed) {
+    struct tokens tokens = tokens_split(preprocessed);
+    struct token *name = tokens.all + 1;
+    while (name->length > 0 && !token_is(name, "gpuelem_entry"))
+        name++;
+    while (name->length > 0 && !ends_statement(name + 1) && !token_is(name + 1, "<"))
+        name++;
+    bool found = false;
+    for (struct token *token = tokens.all; token < name && !found; token++) {
+        const struct token *kernel = token_is(token, "__global__") ? kernel_name(token) : NULL;
+        found = kernel && kernel->length == name->length &&
+                memcmp(kernel->start, name->start, name->length) == 0;
+    }
+    free(tokens.all);
+    return found;
+}
+
 static void add_entry(const struct translation *translation, const char *name, const char *kernel,
                       struct text *out) {
     for (int k = 0; k < translation->binder_count; k++)

@@ -9,3 +9,6 @@ void translate_for_host(const char *preprocessed, bool is_users, struct text *ou
 
 /* Appends the names of the __global__ functions, each once, with ", " between them. */
 void translate_list_kernels(const char *preprocessed, struct text *names);
+
+/* Whether the function that gpuelem_entry points to is among them. */
+bool translate_entry_is_kernel(const char *preprocessed);

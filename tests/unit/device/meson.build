@@ -2,4 +2,5 @@ names = [
   'kernels',
   'memory',
   'nvrtc',
+  'user',
 ]

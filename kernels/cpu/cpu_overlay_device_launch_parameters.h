@@ -1,0 +1,1 @@
+// cpu_threads.h has these variables already.

@@ -1,0 +1,40 @@
+// What stands before a user's file on the CPU. From here on, code sees the macros of a device pass.
+#pragma once
+
+#include "cpu_full.h"
+
+extern "C" int raise(int) noexcept; // <signal.h> would claim names that a user may have taken.
+
+#if __has_include(<nv/target>)
+#include <nv/target> // Settles on its host forms while it can.
+#endif
+
+// The compiler checks each access, since the processor forgives what a GPU does not.
+extern "C" __attribute__((used)) void __ubsan_handle_type_mismatch_v1_abort(void *, void *) {
+    raise(7); // SIGBUS
+    abort();
+}
+
+// Stands for each asm statement, and is never defined: the link fails if the kernel reaches one.
+extern "C" void gpuelem_inline_ptx();
+
+// Host code hands kernels and __device__ variables to these, in forms that only nvcc declares.
+#ifdef CUDART_VERSION
+#define CPU_HOST_ONLY(name)                                                                        \
+    template <class... Arguments>                                                                  \
+    cudaError_t name(Arguments &&...);
+CPU_HOST_ONLY(cudaMemcpyToSymbol)
+CPU_HOST_ONLY(cudaMemcpyToSymbolAsync)
+CPU_HOST_ONLY(cudaMemcpyFromSymbol)
+CPU_HOST_ONLY(cudaMemcpyFromSymbolAsync)
+CPU_HOST_ONLY(cudaGetSymbolAddress)
+CPU_HOST_ONLY(cudaGetSymbolSize)
+CPU_HOST_ONLY(cudaFuncSetAttribute)
+CPU_HOST_ONLY(cudaFuncGetAttributes)
+CPU_HOST_ONLY(cudaFuncSetCacheConfig)
+CPU_HOST_ONLY(cudaLaunchKernel)
+CPU_HOST_ONLY(cudaLaunchCooperativeKernel)
+#endif
+
+#define __CUDACC__ 1
+#define __CUDA_ARCH__ 900

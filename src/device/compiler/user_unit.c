@@ -1,0 +1,132 @@
+/* The text around a user's file, and the files that it draws in. */
+#include "device/compiler/tokens.h"
+#include "device/compiler/user.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const struct {
+    const char *name, *header;
+} cuda_types[DTYPE_COUNT] = {
+    [DTYPE_F64] = {"double", NULL},
+    [DTYPE_F32] = {"float", NULL},
+    [DTYPE_F16] = {"__half", "cuda_fp16.h"},
+    [DTYPE_BF16] = {"__nv_bfloat16", "cuda_bf16.h"},
+    [DTYPE_F8E4M3] = {"__nv_fp8_e4m3", "cuda_fp8.h"},
+    [DTYPE_F8E5M2] = {"__nv_fp8_e5m2", "cuda_fp8.h"},
+    [DTYPE_I64] = {"__INT64_TYPE__", NULL},
+    [DTYPE_I32] = {"int", NULL},
+    [DTYPE_I16] = {"short", NULL},
+    [DTYPE_I8] = {"signed char", NULL},
+    [DTYPE_U64] = {"__UINT64_TYPE__", NULL},
+    [DTYPE_U32] = {"unsigned", NULL},
+    [DTYPE_U16] = {"unsigned short", NULL},
+    [DTYPE_U8] = {"unsigned char", NULL},
+    [DTYPE_BOOL] = {"bool", NULL},
+};
+
+/* A macro goes into the text, where a name such as N cannot harm the headers before it and nvcc
+ * cannot split its value at a comma. Those that configure such headers stay options. */
+static bool add_define(const char *option, struct text *text) {
+    static const char *const early[] = {"-D_", "-DNDEBUG", "-DCUDA_"};
+    if (!starts_with(option, "-D") || !option[2])
+        return false;
+    for (size_t k = 0; k < COUNT_OF(early); k++)
+        if (starts_with(option, early[k]))
+            return false;
+    int length = (int)strcspn(option + 2, "=");
+    const char *rest = option + 2 + length;
+    text_printf(text, "#define %.*s %s\n", length, option + 2, *rest ? rest + 1 : "1");
+    return true;
+}
+
+/* Describing a signature takes C++17, which compiles older code too. */
+static bool is_old_standard(const char *option) {
+    const char *year = strstr(option, "std=c++");
+    return year && (starts_with(year + 7, "0") || starts_with(year + 7, "11") ||
+                    starts_with(year + 7, "14"));
+}
+
+static void add_entry(const struct source *source, struct text *text) {
+    struct tokens tokens = tokens_split(source->entry);
+    const char *header = NULL;
+    for (struct token *token = tokens.all + 2; token < tokens.all + tokens.count; token++)
+        if (token_is(token, "T")) {
+            token->replacement = cuda_types[source->dtype].name;
+            header = cuda_types[source->dtype].header;
+        }
+    if (header)
+        text_printf(text, "#include <%s>\n", header);
+    text_add(text, "#line 1 \"kernel.entry\"\nconstexpr auto gpuelem_entry = &");
+    tokens_join(&tokens, text);
+    text_add(text, ";\n");
+    free(tokens.all);
+}
+
+bool user_unit_create(const struct source *source, const char *prelude, const char *retained,
+                      struct user_unit *unit, struct error *err) {
+    *unit = (struct user_unit){0};
+    const char *path = source->file;
+    if (path[0] != '/')
+        path = arena_printf(&unit->arena, "%s/%s",
+                            (char *)arena_adopt(&unit->arena, getcwd(NULL, 0)), path);
+    if (strpbrk(path, "\"\n"))
+        return error_set(err, ERROR_INPUT,
+                         "%s: a compiler cannot include a path with a quote or a line break", path);
+
+    struct text *text = &unit->text;
+    text_add(text, prelude);
+    flatten_text("#include \"user_signature.cuh\"\n", text);
+    text_add(text, "#line 1 \"kernel.defines\"\n");
+    for (const char *const *option = source->options; option && *option; option++)
+        if (!add_define(*option, text) && !is_old_standard(*option))
+            command_add(&unit->options, *option);
+    text_printf(text, "#line 1 \"kernel.file\"\n#include \"%s\"\n", path);
+    add_entry(source, text);
+    text_printf(text,
+                "%s auto gpuelem_signature = gpuelem::signature_of<decltype(+gpuelem_entry)>;\n",
+                retained);
+    return true;
+}
+
+void user_unit_free(struct user_unit *unit) {
+    text_free(&unit->text);
+    free(unit->options.words);
+    arena_free(&unit->arena);
+}
+
+/* Reads a string literal's contents, and returns what follows its closing quote. */
+static const char *unquote(const char *at, struct text *out) {
+    for (; *at && *at != '"' && *at != '\n'; at++) {
+        char letter = *at;
+        if (letter == '\\' && strspn(at + 1, "01234567") >= 3) {
+            letter = (char)((at[1] - '0') << 6 | (at[2] - '0') << 3 | (at[3] - '0'));
+            at += 3;
+        } else if (letter == '\\' && at[1]) {
+            letter = *++at;
+        }
+        text_add_bytes(out, &letter, 1);
+    }
+    return at + (*at == '"');
+}
+
+/* The preprocessor writes `# 1 "PATH" 1` on entering a file, and then 3 for a system header. */
+void user_list_includes(const char *preprocessed, const struct workspace *workspace,
+                        struct text *paths) {
+    static const char marker[] = "\n# 1 \"";
+    text_add(paths, "\n");
+    for (const char *at = preprocessed; (at = strstr(at, marker));) {
+        struct text line = {0};
+        text_add(&line, "\n");
+        at = unquote(at + strlen(marker), &line);
+        const char *path = line.data + 1;
+        bool wanted = starts_with(at, " 1") && path[0] != '<' &&
+                      !(starts_with(at, " 1 3") && starts_with(path, "/usr/")) &&
+                      !starts_with(path, workspace->folder);
+        text_add(&line, "\n");
+        if (wanted && !strstr(paths->data, line.data))
+            text_add(paths, line.data + 1);
+        text_free(&line);
+    }
+}

@@ -1,0 +1,148 @@
+/* Users' files. Compiling for a GPU needs only nvcc. */
+#include "fixture.h"
+
+#include "base/file.h"
+#include "device/compiler/command.h"
+#include "device/compiler/toolkit.h"
+
+#define KERNELS "tests/unit/device/kernels/"
+
+static const struct device_facts cpu = {.kind = DEVICE_CPU};
+static const struct device_facts gpu = {.kind = DEVICE_CUDA, .architecture = 90};
+static const struct device_facts future_gpu = {.kind = DEVICE_CUDA, .architecture = 990};
+
+#define for_target(test, facts)                                                                    \
+    { #test " for " #facts, test, NULL, NULL, (void *)&(facts) }
+#define for_both(test) for_target(test, cpu), for_target(test, gpu)
+
+static bool has_toolkit(void) {
+    char *nvcc = toolkit_find("bin/nvcc");
+    bool found = nvcc && toolkit_headers(&err);
+    free(nvcc);
+    return found;
+}
+
+static void outline(const struct parameter_type *types, int count, struct text *out) {
+    for (const struct parameter_type *type = types; type < types + count; type++) {
+        text_add(out, type == types ? "" : " ");
+        if (type->position)
+            text_printf(out, "@%zu:", type->position);
+        if (type->kind == PARAMETER_STRUCT) {
+            text_add(out, "{");
+            outline(type->members, type->member_count, out);
+            text_add(out, "}");
+        } else if (type->kind == PARAMETER_OTHER) {
+            text_add(out, "other");
+        } else {
+            text_printf(out, "%s%s", type->dtype == DTYPE_COUNT ? "any" : dtypes[type->dtype].name,
+                        type->kind == PARAMETER_POINTER ? "*" : "");
+        }
+    }
+}
+
+static void a_signature_is_read(void **state) {
+    skip_unless(has_toolkit());
+    struct source source = {.file = KERNELS "signatures.cu",
+                            .entry = "ops::all<T, 4>",
+                            .dtype = DTYPE_BF16,
+                            .options =
+                                (const char *[]){"-std=c++11", "-arch", "sm_90a", "-G", NULL}};
+    struct arena arena = {0};
+    struct signature signature;
+    assert_ok(compile_signature(*state, &source, &arena, &signature, &err));
+    struct text text = {0};
+    outline(signature.parameters, signature.parameter_count, &text);
+    assert_string_equal(text.data,
+                        "bf16* f32* f16* any* any* u64 bool u8 f16 {{f32* @8:i8 @16:{i64 @8:i64}} "
+                        "@32:{f32 @4:f32} @40:{{i32} @4:{i32}}} {u32 @4:u32 @8:u32} {f16 @2:f16} "
+                        "other other other");
+    assert_string_equal(signature.parameters[0].spelling, "const __nv_bfloat16 *");
+    assert_int_equal(signature.parameters[9].bytes, 48);
+    assert_int_equal(signature.parameters[9].alignment, 8);
+
+    source.entry = "none";
+    assert_ok(compile_signature(*state, &source, &arena, &signature, &err));
+    assert_int_equal(signature.parameter_count, 0);
+    text_free(&text);
+    arena_free(&arena);
+}
+
+static void a_wrong_entry_lists_the_kernels(void **state) {
+    skip_unless(has_toolkit());
+    static const char *const entries[] = {"nothing", "ops::all", "helper"};
+    for (size_t k = 0; k < COUNT_OF(entries); k++) {
+        struct source source = {.file = KERNELS "signatures.cu", .entry = entries[k]};
+        assert_fails(compile_check(*state, &source, &err), ERROR_INPUT, "has: all, none, derived");
+    }
+}
+
+static void a_derived_struct_is_no_plain_one(void **state) {
+    skip_unless(has_toolkit());
+    struct source source = {.file = KERNELS "signatures.cu", .entry = "derived"};
+    struct arena arena = {0};
+    struct signature signature;
+    assert_ok(compile_signature(*state, &source, &arena, &signature, &err));
+    assert_int_equal(signature.parameters[0].kind, PARAMETER_OTHER);
+    arena_free(&arena);
+}
+
+static bool compiles(const struct device_facts *facts, const char *text) {
+    struct workspace folder;
+    assert_ok(workspace_open(&folder, &err) && workspace_write(&folder, "mé 1.cu", text, &err));
+    struct source source = {.file = workspace_path(&folder, "mé 1.cu"), .entry = "k"};
+    bool ok = compile_check(facts, &source, &err);
+    workspace_close(&folder);
+    return ok;
+}
+
+static void errors_name_their_cause_and_place(void **state) {
+    skip_unless(has_toolkit());
+    assert_fails(compiles(*state, "\n__global__ void k(int *p) {\n*p = q; }"), ERROR_INPUT,
+                 "mé 1.cu(3): error");
+    assert_null(strstr(err.message, "unit.cu"));
+    assert_fails(compiles(*state, "#include <torch/extension.h>\n"), ERROR_INPUT, "framework");
+    assert_contains(err.message, "mé 1.cu:1:");
+    assert_fails(compiles(*state, "#include \"mine.h\"\n"), ERROR_INPUT, "kernel.include");
+    assert_fails(compiles(*state, "struct S { union { int a; float b; }; };\n"
+                                  "__global__ void k(S) {}"),
+                 ERROR_INPUT, "union");
+}
+
+static void what_the_cpu_lacks_is_a_skip(void **state) {
+    (void)state;
+    skip_unless(has_toolkit());
+    assert_fails(compiles(&cpu, "__global__ void k(int *p) { *p = __dp4a(*p, *p, 0); }"),
+                 ERROR_UNSUPPORTED, "__dp4a");
+    assert_fails(compiles(&cpu, "__global__ void k(int *p) { asm(\"exit;\"); }"), ERROR_UNSUPPORTED,
+                 "inline PTX");
+}
+
+static void only_the_kernel_of_a_program_runs(void **state) {
+    (void)state;
+    skip_unless(device && has_toolkit());
+    struct source source = {
+        .file = KERNELS "program.cu",
+        .entry = "compute",
+        .options = (const char *[]){"-DPAIR=4,5", "-DLAST(a,b)=b", "-DSECOND(x)=LAST(x)", NULL}};
+    for (int runs = 2; runs >= 1; runs--) {
+        const float expected[] = {65, 7, 448, 0x66, 5, (float)runs};
+        float out[COUNT_OF(expected)];
+        assert_ok(run_job(source, pointer_step(NULL, 1, 32), runs, out, sizeof out));
+        for (size_t k = 0; k < COUNT_OF(out); k++)
+            assert_float_equal(out[k], expected[k], 0);
+    }
+    assert_ok(compile_check(&gpu, &source, &err));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        for_both(a_signature_is_read),
+        for_target(a_signature_is_read, future_gpu),
+        for_both(a_wrong_entry_lists_the_kernels),
+        for_both(a_derived_struct_is_no_plain_one),
+        for_both(errors_name_their_cause_and_place),
+        cmocka_unit_test(what_the_cpu_lacks_is_a_skip),
+        on_both(only_the_kernel_of_a_program_runs),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
