@@ -58,14 +58,6 @@ void result_set_status(struct result *result, enum status status, const char *fo
     va_end(arguments);
 }
 
-bool result_is_timed(const struct result *result) {
-    return result && result->has_timing && result->timing.median_us > 0;
-}
-
-bool result_is_bad(const struct result *result) {
-    return result && (result->status == STATUS_FAIL || result->status == STATUS_ERROR);
-}
-
 double result_median_us(const struct result *result) {
     return result_is_timed(result) ? result->timing.median_us : NAN;
 }

@@ -105,9 +105,14 @@ void result_add_note(struct result *result, const char *format, ...) PRINTF_LIKE
 void result_set_status(struct result *result, enum status status, const char *format, ...)
     PRINTF_LIKE(3);
 
-/* Both are false for NULL. */
-bool result_is_timed(const struct result *result);
-bool result_is_bad(const struct result *result); /* It failed or erred. */
+/* Both are false for NULL; inline, so that static analysis can see that. */
+static inline bool result_is_timed(const struct result *result) {
+    return result && result->has_timing && result->timing.median_us > 0;
+}
+
+static inline bool result_is_bad(const struct result *result) {
+    return result && (result->status == STATUS_FAIL || result->status == STATUS_ERROR);
+}
 
 double result_median_us(const struct result *result); /* NaN unless it is timed. */
 double result_bytes(const struct result *result);     /* Read and written. */

@@ -23,12 +23,13 @@ static void put_table(const struct table *table, struct text *out) {
         text_add(out, table->columns[c].numeric ? "|--:" : "|---");
     text_add(out, "|\n");
 
-    for (size_t k = 0; k < table->cell_count; k++) {
-        const struct cell *cell = &table->cells[k];
-        bool bold = cell->tone == TONE_BAD && *cell->text;
-        put(out, bold ? "| **" : "| ", cell->text, bold ? "** " : " ");
-        if ((k + 1) % table->column_count == 0)
-            text_add(out, "|\n");
+    for (size_t row = 0; row < table->cell_count; row += table->column_count) {
+        for (size_t c = 0; c < table->column_count; c++) {
+            const struct cell *cell = &table->cells[row + c];
+            bool bold = cell->tone == TONE_BAD && *cell->text;
+            put(out, bold ? "| **" : "| ", cell->text, bold ? "** " : " ");
+        }
+        text_add(out, "|\n");
     }
 }
 

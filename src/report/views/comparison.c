@@ -22,7 +22,7 @@ static const char *interval_of(const struct change *change, struct page *page) {
 
 /* The clock under load, which the device's own figure does not show. */
 static const char *clock_change(const struct change *change, struct page *page) {
-    if (isnan(change->percent))
+    if (!change->base || !change->current)
         return NULL;
     int base = change->base->timing.sm_clock_mhz, current = change->current->timing.sm_clock_mhz;
     return base && current && abs(current - base) > base / 50
