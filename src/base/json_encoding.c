@@ -1,5 +1,6 @@
 #include "base/json_encoding.h"
 
+#include <ctype.h>
 #include <string.h>
 
 enum { REPLACEMENT = 0xFFFD, BYTE_ORDER_MARK = 0xFEFF };
@@ -87,4 +88,24 @@ void encoding_to_utf8(const char *bytes, size_t count, struct text *out) {
         }
     }
     add_utf8(start, count, out);
+}
+
+size_t encoding_space_length(const char *at) {
+    static const char *const spaces[] = {"\u00A0", "\u200B", "\u202F", "\uFEFF"};
+    for (size_t k = 0; (*at & 0x80) && k < COUNT_OF(spaces); k++)
+        if (strncmp(at, spaces[k], strlen(spaces[k])) == 0)
+            return strlen(spaces[k]);
+    return isspace((unsigned char)*at) ? 1 : 0;
+}
+
+size_t encoding_trim(const char **text) {
+    for (size_t space; (space = encoding_space_length(*text));)
+        *text += space;
+    const char *end = *text;
+    for (const char *at = *text; *at;) {
+        size_t space = encoding_space_length(at);
+        at += space ? space : 1;
+        end = space ? end : at;
+    }
+    return (size_t)(end - *text);
 }

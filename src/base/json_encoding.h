@@ -9,6 +9,11 @@
  * a byte that is not UTF-8 is read as Latin-1. */
 void encoding_to_utf8(const char *bytes, size_t count, struct text *out);
 
+/* The bytes of the space that starts here, or 0. The invisible ones of web pages count too. */
+size_t encoding_space_length(const char *at);
+/* Moves `text` past its leading spaces, and gives its length without the trailing ones. */
+size_t encoding_trim(const char **text);
+
 /* Half of a surrogate pair becomes U+FFFD. */
 void encoding_add_code_point(struct text *out, uint32_t code);
 

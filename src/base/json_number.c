@@ -1,6 +1,8 @@
 /* Numbers as people write them inside strings. */
 #include "base/json.h"
 
+#include "base/json_encoding.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <math.h>
@@ -11,11 +13,7 @@ enum { MAX_NUMBER_LETTERS = 400 }; /* The largest double, written out, has 309 d
 
 /* Drops outer spaces, and underscores between digits. False when it is too long for a number. */
 static bool tidy(const char *text, char *tidied) {
-    while (isspace((unsigned char)*text))
-        text++;
-    size_t length = strlen(text), kept = 0;
-    while (length > 0 && isspace((unsigned char)text[length - 1]))
-        length--;
+    size_t length = encoding_trim(&text), kept = 0;
     if (length > MAX_NUMBER_LETTERS)
         return false;
     for (size_t k = 0; k < length; k++)

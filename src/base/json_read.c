@@ -59,13 +59,13 @@ static bool fail_expecting(struct parser *parser, const char *wanted) {
     return fail_at(parser, at, "expected %s, not '%.*s'", wanted, length, at);
 }
 
-/* Comments too, and the invisible spaces that come with text copied from a web page. */
+/* Comments too. */
 static bool skip_spaces(struct parser *parser) {
     for (;;) {
-        while (isspace((unsigned char)*parser->at))
-            parser->at++;
+        for (size_t space; (space = encoding_space_length(parser->at));)
+            parser->at += space;
         const char *start = parser->at;
-        if (*start != '/' && !(*start & 0x80))
+        if (*start != '/')
             return true;
         if (skip(parser, "//")) {
             parser->at += strcspn(parser->at, "\r\n");
@@ -74,7 +74,7 @@ static bool skip_spaces(struct parser *parser) {
             if (!close)
                 return fail_at(parser, start, "this comment has no closing */");
             parser->at = close + 2;
-        } else if (!skip(parser, "\u00A0") && !skip(parser, "\u200B") && !skip(parser, "\uFEFF")) {
+        } else {
             return true;
         }
     }

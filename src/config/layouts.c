@@ -39,9 +39,9 @@ static bool read_distance(struct builder *b, const cJSON *item, int64_t *element
 
 static bool read_strides(struct builder *b, const cJSON *list, struct layout *layout) {
     if (value_length(list) != layout->shape.rank)
-        return error_set(b->err, ERROR_INPUT, "%d strides for the shape %s; give %d",
-                         value_length(list), builder_shape_text(b, &layout->shape),
-                         layout->shape.rank);
+        return error_set(b->err, ERROR_INPUT, "the shape %s needs a list of %d, not of %d",
+                         builder_shape_text(b, &layout->shape), layout->shape.rank,
+                         value_length(list));
     int d = 0;
     for (const cJSON *item = value_first(list); item; item = value_next(list, item))
         if (!read_distance(b, item, &layout->strides[d++]))

@@ -41,6 +41,19 @@ static void put_as_written(cJSON *root, const struct setting *setting) {
         put(root, setting->key, cJSON_Duplicate(setting->value, true));
 }
 
+/* The same, but that a number in a string becomes a number. */
+static cJSON *distance_json(const cJSON *item) {
+    number value;
+    struct error ignored;
+    if (!cJSON_IsArray(item))
+        return json_read_number(item, &value, &ignored) ? json_number(value)
+                                                        : cJSON_Duplicate(item, false);
+    cJSON *list = cJSON_CreateArray();
+    for (const cJSON *child = item->child; child; child = child->next)
+        cJSON_AddItemToArray(list, distance_json(child));
+    return list;
+}
+
 /* A list of one keeps an axis's key in the id. */
 static cJSON *axis_value(const char *text, bool is_axis) {
     return is_axis ? cJSON_CreateStringArray(&text, 1) : cJSON_CreateString(text);
@@ -81,8 +94,9 @@ static cJSON *tensor_json(const struct builder *b, int t) {
         put(json, KEY_ORDER,
             word ? cJSON_CreateString(word) : cJSON_CreateIntArray(operand->order, shape->rank));
     }
-    put_as_written(json, operand->settings[KEY_STRIDES]);
-    put_as_written(json, operand->settings[KEY_OFFSET]);
+    for (enum key key = KEY_STRIDES; key <= KEY_OFFSET; key++)
+        if (operand->settings[key])
+            put(json, key, distance_json(operand->settings[key]->value));
     put_data(json, tensor, operand);
     return json;
 }

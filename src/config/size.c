@@ -1,6 +1,7 @@
 #include "config/size.h"
 
 #include "base/integer.h"
+#include "base/json_encoding.h"
 #include "config/config.h"
 #include "config/value.h"
 
@@ -41,14 +42,14 @@ static number cut_unit(char *text, bool *in_bytes) {
 /* In lower case and without spaces. False where a space parts two digits, or it is too long. */
 static bool compact(const char *text, char *compacted) {
     size_t length = 0;
-    for (const char *at = text; *at; at++) {
-        if (isspace((unsigned char)*at))
-            continue;
-        if (length == MAX_SIZE_LETTERS ||
-            (length > 0 && isspace((unsigned char)at[-1]) && isdigit((unsigned char)*at) &&
-             isdigit((unsigned char)compacted[length - 1])))
+    for (const char *at = text; *at;) {
+        size_t space = encoding_space_length(at);
+        at += space;
+        if (length == MAX_SIZE_LETTERS || (space && length > 0 && isdigit((unsigned char)*at) &&
+                                           isdigit((unsigned char)compacted[length - 1])))
             return false;
-        compacted[length++] = (char)tolower((unsigned char)*at);
+        if (!space)
+            compacted[length++] = (char)tolower((unsigned char)*at++);
     }
     compacted[length] = '\0';
     return true;
@@ -72,12 +73,13 @@ static bool read_with_unit(const char *given, struct size *size) {
 /* "1.000" is a thousand in much of the world. */
 static bool may_group_with_a_point(const char *text) {
     static const char digits[] = "0123456789";
-    text += strspn(text, " \t");
+    encoding_trim(&text);
     size_t before = strspn(text, digits);
     if (before < 1 || before > 3 || text[before] != '.' || strspn(text + before + 1, digits) != 3)
         return false;
     const char *rest = text + before + 4;
-    return !isalpha((unsigned char)rest[strspn(rest, " \t")]);
+    encoding_trim(&rest);
+    return !isalpha((unsigned char)*rest);
 }
 
 bool size_read(const cJSON *item, struct size *size, struct error *err) {

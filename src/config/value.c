@@ -1,34 +1,24 @@
 #include "config/value.h"
 
 #include "base/integer.h"
+#include "base/json_encoding.h"
 #include "base/suggest.h"
 #include "base/text.h"
 #include "config/config.h"
 #include "config/size.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
 
-/* Moves `text` past its leading spaces, and gives its length without the trailing ones. */
-static size_t trimmed_length(const char **text) {
-    while (isspace((unsigned char)**text))
-        ++*text;
-    size_t length = strlen(*text);
-    while (length > 0 && isspace((unsigned char)(*text)[length - 1]))
-        length--;
-    return length;
-}
-
 char *value_trim(const char *text, struct arena *arena) {
-    size_t length = trimmed_length(&text);
+    size_t length = encoding_trim(&text);
     return memcpy(arena_alloc(arena, length + 1, 1), text, length);
 }
 
 bool value_matches(const char *text, const char *word) {
-    size_t length = trimmed_length(&text);
+    size_t length = encoding_trim(&text);
     return strncasecmp(text, word, length) == 0 && word[length] == '\0';
 }
 

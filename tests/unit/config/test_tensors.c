@@ -75,7 +75,7 @@ static void bad_shapes_and_layouts(void **state) {
         {"{'op': 'fill', 'shape': [2, 3], 'out': {'order': [1, 2]}}",
          "out.order: must be a whole number in [0, 1], not 2"},
         {"{'op': 'fill', 'shape': [2, 3], 'out': {'strides': [1]}}",
-         "out.strides: 1 strides for the shape 2x3; give 2"},
+         "out.strides: the shape 2x3 needs a list of 2, not of 1"},
         {"{'out': {'order': 'f', 'strides': [1]}}",
          "out.strides: 'order' and 'strides' exclude each other"},
         {"{'op': 'fill', 'size': 2, 'out': {'offset': -1}}", "out.offset: must be 0 or more"},
