@@ -13,6 +13,9 @@ add_project_arguments(
   '-Wshadow', '-Wmissing-prototypes', '-Wvla',
   cc.get_supported_arguments('-Wno-pass-failed'), # clang: a sanitized loop cannot be vectorised.
   language: 'c')
+if get_option('fuzz')
+  add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+endif
 
 # Each folder adds its files and needs to these.
 sources = []

@@ -1,0 +1,6 @@
+foreach name, runs : {'config': 20000, 'expr': 30000, 'npy': 100000, 'report': 10000}
+  fuzzer = executable('fuzz_' + name, name + '.c', dependencies: core,
+                      link_args: '-fsanitize=fuzzer')
+  test(name, find_program('run.sh'), args: [fuzzer, '-seed=1', '-runs=@0@'.format(runs)],
+       suite: 'fuzz', timeout: 600)
+endforeach
