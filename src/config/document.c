@@ -25,11 +25,6 @@ static bool add_combination(struct document *document, struct draft *draft, cons
     if (!build_case(&b))
         return false;
     list->bytes += b.bytes;
-    if (list->bytes > CONFIG_MAX_EXPANDED_BYTES)
-        return builder_refuse(&b, NULL,
-                              "the expanded cases pass the limit of %d MiB; move long \"values\" "
-                              "to a .npy \"file\", or shorten an axis",
-                              CONFIG_MAX_EXPANDED_BYTES >> 20);
     if (draft_is_repeat(draft))
         return true;
     if (list->count == list->capacity) {
@@ -39,6 +34,20 @@ static bool add_combination(struct document *document, struct draft *draft, cons
     b.c.place = place;
     list->cases[list->count++] = b.c;
     return true;
+}
+
+/* Once a case's combinations have taken much memory, the rest are judged by their mean, so that
+ * the refusal need not wait for them. */
+static bool check_memory(struct document *document, const char *place, size_t bytes_before,
+                         uint64_t built, uint64_t combinations) {
+    size_t taken = document->list->bytes - bytes_before;
+    uint64_t expected =
+        taken > CONFIG_MAX_EXPANDED_BYTES / 32 ? taken / built * combinations : taken;
+    return bytes_before + expected <= CONFIG_MAX_EXPANDED_BYTES ||
+           error_set(document->err, ERROR_INPUT,
+                     "%s%sexpands past the limit of %d MiB; move long \"values\" to a .npy "
+                     "\"file\", or shorten an axis",
+                     place, *place ? ": " : "", CONFIG_MAX_EXPANDED_BYTES >> 20);
 }
 
 static bool expand(struct document *document, struct draft *draft) {
@@ -51,8 +60,11 @@ static bool expand(struct document *document, struct draft *draft) {
 
     const char *place = arena_printf(&list->arena, "%s%s%s", document->origin,
                                      *draft->place ? ": " : "", draft->place);
+    size_t bytes_before = list->bytes;
+    uint64_t built = 0;
     do {
-        if (!add_combination(document, draft, place))
+        if (!add_combination(document, draft, place) ||
+            !check_memory(document, draft->place, bytes_before, ++built, combinations))
             return false;
     } while (draft_advance(draft));
     return draft_check_used(draft, document->err);

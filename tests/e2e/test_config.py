@@ -146,13 +146,13 @@ def test_ids_are_unique_across_files(gpuelem):
     assert 'b.json: has the same id, add/f32/8/tuned, as a.json; give one a "name"' in done.stderr
 
 
-def capped(gpuelem, path, mebibytes):
+def capped(gpuelem, path):
     """Lists the cases under caps on memory and processor time."""
     if b"__asan_init" in gpuelem.binary.read_bytes():
         pytest.skip("AddressSanitizer cannot start under a memory cap")
 
     def cap():
-        resource.setrlimit(resource.RLIMIT_DATA, (mebibytes << 20, mebibytes << 20))
+        resource.setrlimit(resource.RLIMIT_DATA, (96 << 20, 96 << 20))
         resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
 
     command = [gpuelem.binary, "verify", path, "--dry-run"]
@@ -175,34 +175,35 @@ PAST_A_LIMIT = {
         lambda: {"op": "add", "size": [{"from": 1, "to": "1P", "factor": 1.01}] * 10**4},
         "limit of 100000 cases",
     ),
+    "values times axes": (
+        lambda: {"op": "scale", "inputs": {"x": {"values": MANY * 100}}, "params": {"alpha": MANY}},
+        "limit of 256 MiB",
+    ),
     "names": (lambda: {"params": {f"p{k}": 1 for k in range(10**5)}}, "limit of 64"),
     "expression length": (lambda: {"expr": "x+" * 10**6 + "x", "size": 1}, "16384"),
     "expression depth": (lambda: {"expr": "(" * 5000 + "x" + ")" * 5000, "size": 1}, "128"),
-    "expression size": (lambda: {"expr": "+".join(["gelu(x)"] * 2000), "size": 1}, "2048"),
+    "expression size": (
+        lambda: {"expr": "+".join(f"gelu(x+{k})" for k in MANY), "size": 1},
+        "2048",
+    ),
     "elements": (lambda: {"op": "add", "shape": [2**32] * 8}, "limit of 2^50"),
 }
 
 
 @pytest.mark.parametrize("make, message", PAST_A_LIMIT.values(), ids=PAST_A_LIMIT)
 def test_what_passes_a_limit_is_refused_in_little_memory(gpuelem, make, message):
-    done = capped(gpuelem, saved(gpuelem, make()), mebibytes=96)
+    done = capped(gpuelem, saved(gpuelem, make()))
     assert done.returncode == 2, done.stderr
     assert "config.json: " in done.stderr and message in done.stderr
 
 
 def test_an_endless_file_is_refused(gpuelem):
-    done = capped(gpuelem, "/dev/zero", mebibytes=96)
+    done = capped(gpuelem, "/dev/zero")
     assert done.returncode == 2 and "limit of 16 MiB" in done.stderr
-
-
-def test_axes_cannot_multiply_long_values_without_limit(gpuelem):
-    config = {"op": "scale", "inputs": {"x": {"values": MANY * 100}}, "params": {"alpha": MANY}}
-    done = capped(gpuelem, saved(gpuelem, config), mebibytes=400)
-    assert done.returncode == 2 and "limit of 256 MiB" in done.stderr, done.stderr
 
 
 def test_ten_thousand_cases_expand_in_little_memory(gpuelem):
     config = [{"op": "triad", "size": size, "params": {"alpha": MANY[:10]}} for size in MANY]
-    done = capped(gpuelem, saved(gpuelem, config), mebibytes=96)
+    done = capped(gpuelem, saved(gpuelem, config))
     assert done.returncode == 0, done.stderr
     assert len(set(done.stdout.splitlines())) == 10_000
