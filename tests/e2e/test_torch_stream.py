@@ -7,7 +7,6 @@ import shutil
 from pathlib import Path
 
 import numpy as np
-import pytest
 
 RECORDING = Path(
     os.environ.get("GPUELEM_RECORDING", Path(__file__).parent / "data" / "torch-recording.jsonl")
@@ -47,7 +46,6 @@ def differences(line, result, folder):
                 yield f"{key} differs"
 
 
-@pytest.mark.skipif(not RECORDING.exists(), reason="no recording")
 def test_reproduces_the_recording(gpuelem, device):
     lines = [json.loads(text) for text in RECORDING.read_text().splitlines()]
     lines = [line for line in lines if device == "cuda" or not line.get("large")]
