@@ -107,7 +107,7 @@ bool buffers_allocate(struct buffers *buffers, struct device *device, const stru
         if (one_set > available)
             return too_large(buffers, err);
         uint64_t spare = min_u64((available - one_set) / 2, demands->rotation_bytes);
-        uint64_t affordable = 1 + spare / (bytes_needed(buffers, 2) - one_set);
+        uint64_t affordable = 1 + spare / max_u64(bytes_needed(buffers, 2) - one_set, 1);
         buffers->set_count = max_u64(1, min_u64(demands->sets, affordable));
     }
     while (!allocate_sets(buffers, demands->placement, err)) {

@@ -13,7 +13,7 @@ enum {
     ASSUMED_CACHE_BYTES = 32 << 20,
 };
 
-static const double longest_batch_us = 50e3;
+static const double longest_batch_us = 50e3, heavy_launch_us = 20;
 
 /* A GPU's figures are gated at 1% and ranked at 0.5%. A CPU shares its memory with other work, so
  * patience buys little there. */
@@ -21,6 +21,9 @@ static const struct rules {
     uint64_t rotation_caches; /* Cold sets add up to this many last-level caches. */
     double batch_us;          /* Long enough that the events' few microseconds vanish. */
     double warm_up_seconds, steady_percent;
+    /* An H100 lowers its clock a step about 0.1 s into heavy arithmetic, which moves a time by
+     * 0.7%. The median must not fall now before that step and now after it. */
+    double heavy_warm_up_seconds;
     double tight_percent; /* The median's uncertainty at which sampling stops. */
     double usual_samples_after_seconds, few_samples_after_seconds, fewest_samples_after_seconds;
     double noisy_percent;
@@ -29,6 +32,7 @@ static const struct rules {
     [DEVICE_CUDA] = {.rotation_caches = 16,
                      .batch_us = 5000,
                      .warm_up_seconds = 0.02,
+                     .heavy_warm_up_seconds = 0.15,
                      .steady_percent = 0.3,
                      .tight_percent = 0.1,
                      .usual_samples_after_seconds = 0.3,
@@ -86,6 +90,8 @@ bool sampling_is_warm(enum device_kind kind, const double *samples_us, size_t co
     if (count < 2 || elapsed_seconds < rules->warm_up_seconds)
         return false;
     double last = samples_us[count - 1];
+    if (last >= heavy_launch_us && elapsed_seconds < rules->heavy_warm_up_seconds)
+        return false;
     return 100 * fabs(last - samples_us[count - 2]) <= rules->steady_percent * last;
 }
 

@@ -71,11 +71,18 @@ static void hot_and_single_use_one_set(void **state) {
 static void warming_up_lasts_while_the_time_falls(void **state) {
     (void)state;
     for (size_t k = 0; k < MAX_SAMPLES; k++)
-        samples[k] = k < 10 ? 150 - 5 * (double)k : 100;
+        samples[k] = k < 10 ? 15 - 0.5 * (double)k : 10;
     assert_int_equal(samples_taken(sampling_is_warm, 0.005), 12);
     for (size_t k = 0; k < MAX_SAMPLES; k++)
-        samples[k] = k % 2 ? 100 : 120;
+        samples[k] = k % 2 ? 10 : 12;
     assert_in_range(samples_taken(sampling_is_warm, 0.005), 30, 40);
+}
+
+static void a_heavy_kernel_warms_up_until_the_clock_has_settled(void **state) {
+    (void)state;
+    for (size_t k = 0; k < MAX_SAMPLES; k++)
+        samples[k] = k < 20 ? 494.6 : 498.1;
+    assert_in_range(samples_taken(sampling_is_warm, 0.005), 21, 40);
 }
 
 static void sampling_stops_when_tight_or_when_time_is_up(void **state) {
@@ -128,6 +135,7 @@ int main(void) {
         cmocka_unit_test(too_few_sets_are_flushed),
         cmocka_unit_test(hot_and_single_use_one_set),
         cmocka_unit_test(warming_up_lasts_while_the_time_falls),
+        cmocka_unit_test(a_heavy_kernel_warms_up_until_the_clock_has_settled),
         cmocka_unit_test(sampling_stops_when_tight_or_when_time_is_up),
         cmocka_unit_test(medians_repeat_in_spite_of_stray_samples),
         cmocka_unit_test(rates_count_decimal_gigabytes),
