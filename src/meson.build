@@ -22,6 +22,4 @@ core = declare_dependency(
   include_directories: headers,
   dependencies: dependencies)
 
-pending = declare_dependency(link_with: static_library('pending', 'cli/pending.c'))
-core = declare_dependency(dependencies: [core, pending])
 subdir('cli')

@@ -79,6 +79,10 @@ static void describe_death(int status, struct error *err) {
         error_store(err, ERROR_CRASH, "the worker exited with status %d", WEXITSTATUS(status));
     else if (WTERMSIG(status) == SIGKILL)
         error_store(err, ERROR_CRASH, "the worker was killed, perhaps for want of memory");
+    else if (WTERMSIG(status) == SIGSEGV)
+        error_store(err, ERROR_CRASH, "an illegal memory access ended the worker (SIGSEGV)");
+    else if (WTERMSIG(status) == SIGBUS)
+        error_store(err, ERROR_CRASH, "a misaligned address ended the worker (SIGBUS)");
     else
         error_store(err, ERROR_CRASH, "the worker died of signal %d (%s)", WTERMSIG(status),
                     strsignal(WTERMSIG(status)));
