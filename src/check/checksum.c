@@ -34,6 +34,7 @@ union piece {
         piece->as_##width[k] |= (int##width##_t) - (magnitude > (int##width##_t)limit);            \
     }
 
+/* NOLINTBEGIN(bugprone-branch-clone): that check cannot see into an OpenMP loop. */
 VECTORIZED static void unify_nans(enum dtype dtype, union piece *piece, size_t words) {
     int64_t limit = last_number[dtype];
     if (dtypes[dtype].bytes == 8) {
@@ -46,6 +47,7 @@ VECTORIZED static void unify_nans(enum dtype dtype, union piece *piece, size_t w
         UNIFY_NANS(8)
     }
 }
+/* NOLINTEND(bugprone-branch-clone) */
 
 VECTORIZED static uint64_t sum_word_hashes(const uint64_t *words, size_t count, uint64_t key) {
     uint64_t sum = 0;

@@ -17,6 +17,11 @@ static ALWAYS_INLINE int64_t rank_of(double value) {
     return bits < 0 ? bits ^ INT64_MAX : bits;
 }
 
+static ALWAYS_INLINE int lies_between(double low, double value, double high) {
+    int64_t first = rank_of(low), rank = rank_of(value), last = rank_of(high);
+    return (low <= value) & (first <= rank) & (rank <= last);
+}
+
 static ALWAYS_INLINE double error_ulp(const struct scale *scale, double best, double actual) {
     double binade = double_from_bits(double_bits(best) & double_bits(INFINITY));
     binade = binade > scale->least_binade ? binade : scale->least_binade;
@@ -40,8 +45,7 @@ static ALWAYS_INLINE struct screening screen(enum demand demand, struct scale sc
         if (demand == DEMAND_SAME_BITS)
             is_cleared &= double_bits(value) == double_bits(low[k]);
         else if (demand == DEMAND_INSIDE)
-            is_cleared &= (rank_of(low[k]) <= rank_of(value)) & (low[k] <= value) &
-                          (rank_of(value) <= rank_of(high[k])) &
+            is_cleared &= lies_between(low[k], value, high[k]) &
                           ((low[k] > scale.lowest) | (high[k] < scale.highest));
         else
             is_cleared &= (fabs(low[k]) < INFINITY) & (fabs(high[k]) < INFINITY) &

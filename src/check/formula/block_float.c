@@ -55,32 +55,33 @@ VECTORIZED static void allow_masked_zeros(struct block *block, const uint64_t *m
     }
 }
 
-static ALWAYS_INLINE bool signs_differ(double a, double b) {
+/* These tests give ints, to be joined by & and |: a branch would keep the loop scalar. */
+static ALWAYS_INLINE int signs_differ(double a, double b) {
     return (int64_t)(double_bits(a) ^ double_bits(b)) < 0;
 }
 
-static ALWAYS_INLINE bool spans_zero(const struct values *values, size_t k) {
+static ALWAYS_INLINE int spans_zero(const struct values *values, size_t k) {
     return signs_differ(values->low[k], values->high[k]) & (values->low[k] <= values->high[k]);
 }
 
-static ALWAYS_INLINE bool is_wide(const struct values *values, size_t k) {
+static ALWAYS_INLINE int is_wide(const struct values *values, size_t k) {
     return values->low[k] < values->high[k];
 }
 
-static ALWAYS_INLINE bool holds_a_zero(const struct values *values, size_t k) {
+static ALWAYS_INLINE int holds_a_zero(const struct values *values, size_t k) {
     return (values->low[k] <= 0) & (values->high[k] >= 0);
 }
 
 /* Without a positive base, whole exponents are special; pow(1, NaN) and pow(NaN, 0) are 1. */
-static ALWAYS_INLINE bool power_may_turn(const struct values *base, const struct values *exponent,
-                                         size_t k) {
+static ALWAYS_INLINE int power_may_turn(const struct values *base, const struct values *exponent,
+                                        size_t k) {
     return spans_zero(base, k) | (!(base->low[k] > 0) & is_wide(exponent, k)) |
            ((isnan(exponent->low[k]) != 0) & is_wide(base, k));
 }
 
 /* Within w / 2 of a peak, a sine is above 1 - w² / 8. */
-static ALWAYS_INLINE bool may_span_peak(const struct values *in, const struct values *out,
-                                        size_t k) {
+static ALWAYS_INLINE int may_span_peak(const struct values *in, const struct values *out,
+                                       size_t k) {
     double width = in->high[k] - in->low[k];
     double reach = greater(-out->low[k], out->high[k]);
     return is_wide(in, k) & (reach + width * width / 2 >= 1);

@@ -42,8 +42,8 @@ static const struct library_function {
 VECTORIZED static void round_within_f32(const double *values, size_t count, double *results) {
     EACH_LANE(count) {
         double magnitude = fabs(values[k]);
-        magnitude = (magnitude > FLT_MAX) & (magnitude < INFINITY) ? FLT_MAX : magnitude;
-        magnitude = (magnitude > 0) & (magnitude < FLT_TRUE_MIN) ? FLT_TRUE_MIN : magnitude;
+        magnitude = ((magnitude > FLT_MAX) & (magnitude < INFINITY)) ? FLT_MAX : magnitude;
+        magnitude = ((magnitude > 0) & (magnitude < FLT_TRUE_MIN)) ? FLT_TRUE_MIN : magnitude;
         results[k] = (float)copysign(magnitude, values[k]);
     }
 }
@@ -94,6 +94,7 @@ VECTORIZED static void apply_fused(const struct spelling *spelling, enum dtype t
     }
 }
 
+/* NOLINTBEGIN(bugprone-branch-clone): that check cannot see into an OpenMP loop. */
 /* A double has more than twice the bits of an f32, so rounding twice changes none of these. */
 #define ROUNDED(formula)                                                                           \
     if (type == DTYPE_F32) {                                                                       \
@@ -153,7 +154,7 @@ static ALWAYS_INLINE double step_f32(double value, int32_t steps) {
     bool moves = (magnitude.bits > 0) & (magnitude.bits < infinity.bits);
     int32_t bits = magnitude.bits + (moves ? ((float)value < 0 ? -steps : steps) : 0);
     bits = bits < 0 ? 0 : bits;
-    magnitude.bits = moves & (bits > infinity.bits) ? infinity.bits : bits;
+    magnitude.bits = (moves & (bits > infinity.bits)) ? infinity.bits : bits;
     return copysignf(magnitude.value, (float)value);
 }
 
@@ -162,7 +163,7 @@ static ALWAYS_INLINE double step_f64(double value, int64_t steps) {
     bool moves = (bits > 0) & (bits < infinity);
     bits += moves ? (value < 0 ? -steps : steps) : 0;
     bits = bits < 0 ? 0 : bits;
-    bits = moves & (bits > infinity) ? infinity : bits;
+    bits = (moves & (bits > infinity)) ? infinity : bits;
     return copysign(double_from_bits((uint64_t)bits), value);
 }
 
@@ -173,6 +174,7 @@ VECTORIZED static void step_array(enum dtype type, int steps, size_t count, doub
         EACH_LANE(count) values[k] = step_f64(values[k], steps);
     }
 }
+/* NOLINTEND(bugprone-branch-clone) */
 
 void float_math_widen(const struct node *node, size_t count, double *low, double *high) {
     int steps = float_math_allowed_ulp(node);

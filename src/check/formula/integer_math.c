@@ -28,6 +28,7 @@ static ALWAYS_INLINE uint64_t shift_right(uint64_t value, uint64_t places, uint6
     return (places < 64 ? (value ^ fill) >> (places & 63) : 0) ^ fill;
 }
 
+/* NOLINTBEGIN(bugprone-branch-clone): that check cannot see into an OpenMP loop. */
 #define WRAPPED(formula)                                                                           \
     EACH_LANE(count) out[k] = (((uint64_t)(formula)&mask) ^ sign) - sign;                          \
     break
@@ -78,28 +79,30 @@ void integer_math_apply(enum node_op op, enum dtype type, const uint64_t *a, con
     apply_to_integers(op, type, a, b, count, results);
 }
 
-#define UNPACK(type, suffix)                                                                       \
-    EACH_LANE(count) values[k] = (uint64_t)(((const type *)elements)[k] suffix);                   \
+#define UNPACK(type)                                                                               \
+    EACH_LANE(count) values[k] = (uint64_t)((const type *)elements)[k];                            \
     break
 
 VECTORIZED static void unpack_integers(enum dtype type, const void *elements, size_t count,
                                        uint64_t *values) {
     // clang-format off
     switch (type) {
-    case DTYPE_I32:  UNPACK(int32_t, );
-    case DTYPE_I16:  UNPACK(int16_t, );
-    case DTYPE_I8:   UNPACK(int8_t, );
-    case DTYPE_U32:  UNPACK(uint32_t, );
-    case DTYPE_U16:  UNPACK(uint16_t, );
-    case DTYPE_U8:   UNPACK(uint8_t, );
-    case DTYPE_BOOL: UNPACK(uint8_t, != 0);
-    default:         UNPACK(uint64_t, );
+    case DTYPE_I32:  UNPACK(int32_t);
+    case DTYPE_I16:  UNPACK(int16_t);
+    case DTYPE_I8:   UNPACK(int8_t);
+    case DTYPE_U32:  UNPACK(uint32_t);
+    case DTYPE_U16:  UNPACK(uint16_t);
+    case DTYPE_BOOL:
+    case DTYPE_U8:   UNPACK(uint8_t);
+    default:         UNPACK(uint64_t);
     }
     // clang-format on
 }
 
 void integer_math_unpack(enum dtype type, const void *elements, size_t count, uint64_t *values) {
     unpack_integers(type, elements, count, values);
+    if (type == DTYPE_BOOL)
+        apply_to_integers(NODE_CAST, type, values, values, count, values);
 }
 
 #define PACK(type)                                                                                 \
@@ -117,6 +120,7 @@ VECTORIZED static void pack_integers(int bytes, const uint64_t *values, size_t c
     }
     // clang-format on
 }
+/* NOLINTEND(bugprone-branch-clone) */
 
 void integer_math_pack(enum dtype type, const uint64_t *values, size_t count, void *elements) {
     pack_integers(dtypes[type].bytes, values, count, elements);

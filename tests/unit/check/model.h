@@ -78,9 +78,10 @@ static inline number model_library(const struct node *node, number a, number b, 
         [NODE_COS] = {cosl, 2, 2},     [NODE_TANH] = {tanhl, 2, 2}, [NODE_ERF] = {erfl, 2, 2},
     };
     enum node_op op = node->op;
-    number truth = op == NODE_POW     ? (isinf(a) ? pow((double)a, (double)b) : powl(a, b))
+    number truth = rows[op].function  ? rows[op].function(a)
                    : op == NODE_RSQRT ? 1 / sqrtl(a)
-                                      : rows[op].function(a);
+                   : isinf(a)         ? pow((double)a, (double)b)
+                                      : powl(a, b);
     number value = dtype_round(node->type, truth);
     number toward = random_below(seed, 2) ? INFINITY : -INFINITY;
     int steps = node->type == DTYPE_F32 ? rows[op].f32_ulp : rows[op].f64_ulp;
