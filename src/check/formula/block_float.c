@@ -75,7 +75,8 @@ static ALWAYS_INLINE int holds_a_zero(const struct values *values, size_t k) {
 /* Without a positive base, whole exponents are special; pow(1, NaN) and pow(NaN, 0) are 1. */
 static ALWAYS_INLINE int power_may_turn(const struct values *base, const struct values *exponent,
                                         size_t k) {
-    return spans_zero(base, k) | (!(base->low[k] > 0) & is_wide(exponent, k)) |
+    int may_not_be_positive = !(base->low[k] > 0);
+    return spans_zero(base, k) | (may_not_be_positive & is_wide(exponent, k)) |
            ((isnan(exponent->low[k]) != 0) & is_wide(base, k));
 }
 
