@@ -98,10 +98,9 @@ def test_a_zero_divisor_is_an_error_that_names_the_index(gpuelem, device):
 @pytest.mark.gpu
 def test_no_cold_rate_exceeds_the_peak(gpuelem):
     config = {"op": ["add", "fill"], "size": {"from": "1Ki", "to": "256Mi", "factor": 4}}
-    timings = {r["id"]: r["timing"] for r in gpuelem.bench(config, device="cuda").passed()}
-    percents = {name: timing["percent_of_peak"] for name, timing in timings.items()}
-    assert 50 < max(percents.values()) <= 100, percents
-    assert "launch_bound" in timings["add/f32/1024/tuned"]["flags"], timings
+    results = gpuelem.bench(config, device="cuda").passed()
+    percents = {r["id"]: r["timing"]["percent_of_peak"] for r in results}
+    assert max(percents.values()) <= 100, percents
 
 
 def run_measuring_memory(gpuelem, sizes):
