@@ -4,7 +4,7 @@
 #include "device/device.h"
 
 void cpu_describe(struct device_facts *facts);
-struct device *cpu_open(void);
+struct device *cpu_open(struct error *err);
 
 bool cuda_count(int *count, struct error *err);
 bool cuda_describe(int ordinal, struct device_facts *facts, struct error *err);

@@ -44,5 +44,5 @@ bool device_describe(enum device_kind kind, int ordinal, struct device_facts *fa
 }
 
 struct device *device_open(enum device_kind kind, int ordinal, struct error *err) {
-    return kind == DEVICE_CUDA ? cuda_open(ordinal, err) : cpu_open();
+    return kind == DEVICE_CUDA ? cuda_open(ordinal, err) : cpu_open(err);
 }

@@ -71,13 +71,16 @@ static void find_compiler(void) {
             text_add(&installed.identity, embedded_files[k].text);
 }
 
-bool host_identify(struct text *identity, struct error *err) {
+bool host_find_compiler(struct error *err) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, find_compiler);
-    if (installed.failure.message[0]) {
-        *err = installed.failure;
+    return !installed.failure.message[0] ||
+           error_set(err, ERROR_SYSTEM, "%s", installed.failure.message);
+}
+
+bool host_identify(struct text *identity, struct error *err) {
+    if (!host_find_compiler(err))
         return false;
-    }
     text_add(identity, text_string(&installed.identity));
     return true;
 }

@@ -11,6 +11,8 @@ struct host_build {
     struct text preprocessed, log;
 };
 
+/* ERROR_SYSTEM when there is none that runs. */
+bool host_find_compiler(struct error *err);
 /* The compiler's version, the processor, and the files of kernels/cpu. */
 bool host_identify(struct text *identity, struct error *err);
 

@@ -28,16 +28,26 @@ static int note_nvrtc(struct dl_phdr_info *library, size_t size, void *path) {
     return 1;
 }
 
+/* The one toolkit that the user allows, or NULL to search. */
+static const char *pinned_root(void) {
+    const char *root = getenv("GPUELEM_TOOLKIT");
+    return root && *root ? root : NULL;
+}
+
 char *toolkit_find(const char *relative_path) {
     struct arena arena = {0};
     char *nvrtc = NULL, *found = NULL;
     dl_iterate_phdr(note_nvrtc, &nvrtc);
     const char *roots[] = {
-        getenv("CUDA_HOME"),       getenv("CUDA_PATH"),
-        root_above(nvrtc, &arena), root_above(command_find("nvcc"), &arena),
-        "/usr/local/cuda",         GPUELEM_TOOLKIT_ROOT,
+        pinned_root(),
+        getenv("CUDA_HOME"),
+        getenv("CUDA_PATH"),
+        root_above(nvrtc, &arena),
+        root_above(command_find("nvcc"), &arena),
+        "/usr/local/cuda",
+        GPUELEM_TOOLKIT_ROOT,
     };
-    for (size_t k = 0; k < COUNT_OF(roots) && !found; k++) {
+    for (size_t k = 0; k < (pinned_root() ? 1 : COUNT_OF(roots)) && !found; k++) {
         if (!roots[k] || !*roots[k])
             continue;
         const char *path = arena_printf(&arena, "%s/%s", roots[k], relative_path);
@@ -84,5 +94,5 @@ void *toolkit_open_library(const char *name) {
         free(path);
         free(relative_path);
     }
-    return library ? library : dlopen(name, RTLD_LAZY);
+    return library || pinned_root() ? library : dlopen(name, RTLD_LAZY);
 }

@@ -1,4 +1,5 @@
 #include "device/backend.h"
+#include "device/compiler/host.h"
 #include "device/cpu/grid.h"
 
 #include <stdlib.h>
@@ -44,7 +45,9 @@ static const struct device_ops cpu_ops = {
     .close = cpu_close,
 };
 
-struct device *cpu_open(void) {
+struct device *cpu_open(struct error *err) {
+    if (!host_find_compiler(err))
+        return NULL;
     struct cpu_device *cpu = xcalloc(1, sizeof *cpu);
     cpu->base.ops = &cpu_ops;
     cpu_describe(&cpu->base.facts);

@@ -2,6 +2,7 @@
 nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', '/opt/cuda/bin/nvcc',
                     required: get_option('cuda'))
 toolkit_root = ''
+has_cuda = false
 if not nvcc.found()
   sources += files('absent.c')
   subdir_done()
@@ -18,6 +19,7 @@ if not cc.has_header('curand.h', args: toolkit_flags, required: get_option('cuda
   subdir_done()
 endif
 
+has_cuda = true
 dependencies += [
   declare_dependency(compile_args: toolkit_flags, link_args: '-lstdc++'),
   cc.find_library('cudart_static', dirs: [toolkit_root / 'lib64', toolkit_root / 'lib']),

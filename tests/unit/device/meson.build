@@ -4,3 +4,7 @@ names = [
   'nvrtc',
   'user',
 ]
+
+if has_cuda
+  subdir('fakes')
+endif

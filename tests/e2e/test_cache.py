@@ -1,0 +1,84 @@
+"""The kernel cache saves time, and whatever happens to it costs nothing else."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+FILL = {"op": "fill", "size": 100}
+
+
+@pytest.fixture
+def cache(tmp_path):
+    return tmp_path / "cache"
+
+
+def verify(gpuelem, cache, config=FILL, device="cpu"):
+    return gpuelem.verify(config, device=device, env={"GPUELEM_CACHE_DIR": str(cache)})
+
+
+def inodes(cache):
+    return {entry.name: entry.stat().st_ino for entry in cache.iterdir()}
+
+
+def test_a_second_run_compiles_nothing(gpuelem, cache, device):
+    verify(gpuelem, cache, device=device).passed()
+    before = inodes(cache)
+    verify(gpuelem, cache, device=device).passed()
+    assert before and inodes(cache) == before
+
+
+def test_damaged_entries_are_replaced(gpuelem, cache):
+    verify(gpuelem, cache).passed()
+    (entry,) = cache.iterdir()
+    good = entry.read_bytes()
+    middle = len(good) // 2
+    flipped = good[:middle] + bytes([good[middle] ^ 1]) + good[middle + 1 :]
+    for damaged in (b"", good[:middle], flipped):
+        entry.write_bytes(damaged)
+        verify(gpuelem, cache).passed()
+        assert entry.read_bytes() != damaged
+
+
+def test_a_read_only_cache_is_read(gpuelem, cache):
+    verify(gpuelem, cache).passed()
+    before = inodes(cache)
+    cache.chmod(0o555)
+    assert len(verify(gpuelem, cache, {**FILL, "dtype": ["f32", "i8"]}).passed()) == 2
+    cache.chmod(0o755)
+    assert before.items() <= inodes(cache).items()
+
+
+def test_a_cache_that_cannot_exist_is_done_without(gpuelem, cache):
+    cache.write_text("a file")  # This stops root too, which permissions do not.
+    assert len(verify(gpuelem, cache / "below").passed()) == 1
+    assert cache.read_text() == "a file"
+
+
+def test_runs_share_a_cache(gpuelem, cache):
+    (gpuelem.folder / "fill.json").write_text(json.dumps({**FILL, "dtype": ["f32", "i8"]}))
+    arguments = ("verify", "fill.json", "--device", "cpu", "--format", "json")
+    with ThreadPoolExecutor() as pool:
+        environment = {"GPUELEM_CACHE_DIR": str(cache)}
+        runs = [pool.submit(gpuelem, *arguments, env=environment) for _ in range(3)]
+    assert [len(run.result().passed()) for run in runs] == [2, 2, 2]
+    assert len(inodes(cache)) == 2
+
+
+def test_a_changed_include_is_noticed(gpuelem, cache, device):
+    headers = gpuelem.folder / "my héaders"
+    headers.mkdir()
+    (headers / "outer.h").write_text('#include "inner.h"\n')
+    (gpuelem.folder / "k.cu").write_text(
+        "#include <outer.h>\n__global__ void k(float *out) { out[threadIdx.x] = VALUE; }"
+    )
+    kernel = {"file": "k.cu", "entry": "k", "args": ["out"], "block": 100}
+    case = {**FILL, "params": {"alpha": 1}, "kernel": {**kernel, "include": [headers.name]}}
+
+    (headers / "inner.h").write_text("#define VALUE 1\n")
+    verify(gpuelem, cache, case, device).passed()
+    before = inodes(cache)
+    verify(gpuelem, cache, case, device).passed()
+    assert before and inodes(cache) == before
+    (headers / "inner.h").write_text("#define VALUE 2\n")
+    assert verify(gpuelem, cache, case, device).results[0]["status"] == "fail"

@@ -1,0 +1,132 @@
+"""A machine that lacks something: the driver, NVML, a compiler, or a part of the toolkit."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+FILL = {"op": "fill", "size": 100}
+COPY = {"op": "copy", "size": 1000, "impl": "vendor", "timing": "single"}  # Needs no kernel.
+NVCC = shutil.which("nvcc") or shutil.which("/usr/local/cuda/bin/nvcc")
+
+
+@pytest.fixture
+def fakes(gpuelem):
+    """Makes an environment with a fake driver, and a fake NVML or one that does not load."""
+    built = gpuelem.binary.parent / "tests/unit/device/fakes"
+    if not (built / "libcuda.so.1").exists():
+        pytest.skip("the fake driver is built only with CUDA and the unit tests")
+
+    def environment(nvml=True, **settings):
+        if not nvml:
+            (gpuelem.folder / "libnvidia-ml.so.1").write_text("no library")
+        return {"LD_LIBRARY_PATH": f"{gpuelem.folder}:{built}", **settings}
+
+    return environment
+
+
+def toolkit_with(gpuelem, *parts):
+    """Makes an environment whose toolkit has only these parts of the real one."""
+    folder = gpuelem.folder / "toolkit"
+    folder.mkdir()
+    for part in parts:
+        if not NVCC or not (real := Path(NVCC).resolve().parents[1] / part).exists():
+            pytest.skip(f"no CUDA Toolkit with a {part} folder")
+        (folder / part).symlink_to(real)
+    return {"GPUELEM_TOOLKIT": str(folder)}
+
+
+def assert_unusable(outcome, cause):
+    assert outcome.code == 3, outcome.stderr
+    assert outcome.stderr.count(cause) == 1, outcome.stderr
+
+
+def test_the_report_holds_what_the_driver_and_nvml_say(gpuelem, fakes):
+    outcome = gpuelem.bench(COPY, device="cuda", env=fakes())
+    timing, facts = outcome.passed()[0]["timing"], outcome.report["device"]
+    assert facts["uuid"] == "GPU-00112233-4455-6677-8899-aabbccddeeff"
+    assert (facts["driver"], facts["peak_gb_per_s"]) == ("999.12.03", pytest.approx(3352.32))
+    assert (timing["median_us"], timing["sm_clock_mhz"]) == (125, 1234)
+    assert timing["throttle_reasons"] == "power_cap,hw_thermal"
+    assert {"throttled", "shared"} <= set(timing["flags"])
+
+
+def test_no_nvml_costs_only_its_facts(gpuelem, fakes):
+    outcome = gpuelem.bench(COPY, device="cuda", env=fakes(nvml=False))
+    assert not {"throttled", "shared"} & set(outcome.passed()[0]["timing"]["flags"])
+    assert outcome.report["device"]["driver"].startswith("CUDA ")
+
+
+def test_a_gpu_newer_than_the_toolkit_runs(gpuelem, fakes):
+    outcome = gpuelem.verify(COPY, device="cuda", env=fakes(FAKE_ARCHITECTURE="990"))
+    assert len(outcome.passed()) == 1
+    assert outcome.report["device"]["architecture"] == 990
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"FAKE_ARCHITECTURE": "20"}, "as old as sm_20"),
+        ({"FAKE_VERSION": "11020"}, "driver offers CUDA 11.2"),
+        ({"FAKE_INIT_RESULT": "803"}, "driver does not start"),
+        ({"FAKE_INIT_RESULT": "100"}, "GPU"),
+        ({"GPUELEM_TOOLKIT": "/nonexistent"}, "libnvrtc"),
+    ],
+)
+def test_an_unusable_gpu_gets_one_message(gpuelem, fakes, settings, cause):
+    assert_unusable(gpuelem.verify(FILL, device="cuda", env=fakes(**settings)), cause)
+
+
+def test_missing_headers_skip_only_what_needs_them(gpuelem, fakes):
+    environment = fakes(**toolkit_with(gpuelem, "lib64"))
+    outcome = gpuelem.verify([COPY, {"op": "uniform", "size": 9}], device="cuda", env=environment)
+    assert [r["status"] for r in outcome.results] == ["pass", "skip"]
+    assert "Toolkit's headers" in outcome.results[1]["message"]
+
+
+@pytest.mark.parametrize("environment", [{"CXX": "/nonexistent"}, {"CXX": "", "PATH": ""}])
+def test_no_host_compiler_gets_one_message(gpuelem, environment):
+    outcome = gpuelem.verify({**FILL, "dtype": ["f32", "i8"]}, env=environment)
+    assert_unusable(outcome, "needs a C++ compiler")
+
+
+def user_case(gpuelem, name, text):
+    (gpuelem.folder / f"{name}.cu").write_text(text)
+    kernel = {"file": f"{name}.cu", "entry": "k", "args": ["out", "alpha"], "block": 100}
+    return {**FILL, "name": name, "kernel": kernel}
+
+
+def compiler_blind_to_cuda():
+    """A value for CXX. Some machines link the toolkit's headers into the compiler's own folders."""
+    probe = ["c++", "-v", "-E", "-xc++", "/dev/null"]
+    said = subprocess.run(probe, capture_output=True, text=True, check=True).stderr
+    folders = [Path(line[1:]) for line in said.splitlines() if line.startswith(" /")]
+    kept = [f for f in folders if f.is_dir() and not (f / "cuda_runtime.h").exists()]
+    if not any((folder / "stdio.h").exists() for folder in kept):
+        pytest.skip("the toolkit's headers lie among the C library's")
+    return "c++ -nostdinc " + " ".join(f"-isystem{folder}" for folder in kept)
+
+
+def test_the_cpu_does_without_the_toolkit(gpuelem):
+    plain = "__global__ void k(float *out, float alpha) { out[threadIdx.x] = alpha; }"
+    cases = [
+        {"op": "uniform", "size": 100},
+        user_case(gpuelem, "plain", plain),
+        user_case(gpuelem, "halves", "#include <cuda_fp16.h>\n" + plain),
+        user_case(gpuelem, "wrong", "\n" + plain.replace("= alpha", "= beta")),
+    ]
+    environment = {**toolkit_with(gpuelem), "CXX": compiler_blind_to_cuda()}
+    results = gpuelem.verify(cases, env=environment).results
+    assert [r["status"] for r in results] == ["pass", "pass", "skip", "error"], results
+    assert "Toolkit's headers" in results[2]["message"]
+    assert "wrong.cu:2:" in results[3]["message"]
+
+
+def test_a_users_kernel_on_a_gpu_needs_nvcc(gpuelem, fakes):
+    environment = fakes(**toolkit_with(gpuelem, "lib64", "include"))
+    (result,) = gpuelem.verify(
+        user_case(gpuelem, "any", ""), device="cuda", env=environment
+    ).results
+    assert result["status"] == "error"
+    assert "needs nvcc" in result["message"]
