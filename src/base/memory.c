@@ -7,11 +7,14 @@
 
 enum { EXIT_OUT_OF_MEMORY = 3 };
 
+void exit_out_of_memory(void) {
+    fputs("gpuelem: out of host memory\n", stderr);
+    _Exit(EXIT_OUT_OF_MEMORY);
+}
+
 static void *or_exit(void *block) {
-    if (!block) {
-        fputs("gpuelem: out of host memory\n", stderr);
-        _Exit(EXIT_OUT_OF_MEMORY);
-    }
+    if (!block)
+        exit_out_of_memory();
     return block;
 }
 

@@ -8,6 +8,7 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define NEVER_NULL __attribute__((returns_nonnull))
 
+_Noreturn void exit_out_of_memory(void);
 NEVER_NULL void *xcalloc(size_t count, size_t size);
 NEVER_NULL void *xrealloc(void *block, size_t count, size_t size);
 NEVER_NULL char *xstrdup(const char *string);

@@ -28,15 +28,15 @@ void text_add(struct text *text, const char *string) {
 }
 
 void text_printf(struct text *text, const char *format, ...) {
+    char *bytes;
     va_list arguments;
     va_start(arguments, format);
-    int length = vsnprintf(NULL, 0, format, arguments);
+    int length = vasprintf(&bytes, format, arguments);
     va_end(arguments);
     if (length < 0)
-        return;
-    va_start(arguments, format);
-    vsnprintf(extend(text, (size_t)length), (size_t)length + 1, format, arguments);
-    va_end(arguments);
+        exit_out_of_memory();
+    text_add_bytes(text, bytes, (size_t)length); /* A %c may have written a zero. */
+    free(bytes);
 }
 
 const char *text_string(const struct text *text) {
