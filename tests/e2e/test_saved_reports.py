@@ -8,7 +8,9 @@ from pathlib import Path
 import pytest
 from saved_reports import report, result, save
 
+# Written by the first release. Never regenerate them: every later one must read them as they are.
 FORMAT_1 = Path(__file__).parent / "fixtures" / "report-format-1.json"
+FORMAT_1_CUDA = FORMAT_1.with_stem("report-format-1-cuda")
 
 
 def as_csv(gpuelem, content):
@@ -55,10 +57,19 @@ def test_a_resaved_report_reads_the_same(gpuelem, resave):
     assert as_csv(gpuelem, again.stdout.encode()) == clean
 
 
-def test_format_1_comes_back_whole(gpuelem):
-    assert gpuelem("report", FORMAT_1, "--format", "json").report == json.loads(
-        FORMAT_1.read_text()
-    )
+@pytest.mark.parametrize("path", [FORMAT_1, FORMAT_1_CUDA], ids=["cpu", "cuda"])
+def test_format_1_comes_back_whole(gpuelem, path):
+    assert gpuelem("report", path, "--format", "json").report == json.loads(path.read_text())
+
+
+def test_format_1_serves_as_a_baseline(gpuelem):
+    new = json.loads(FORMAT_1_CUDA.read_text())
+    timing = new["results"][0]["timing"]
+    timing["median_us"] *= 1.02
+    timing["samples_us"] = [1.02 * sample for sample in timing["samples_us"]]
+    path = save(gpuelem, "new.json", new)
+    done = gpuelem("compare", FORMAT_1_CUDA, path, "--threshold", 1, "--format", "json")
+    assert [r["verdict"] for r in done.results] == ["slower", "same"]
 
 
 def test_format_1_is_understood(gpuelem):
@@ -72,7 +83,7 @@ def test_format_1_is_understood(gpuelem):
 
 
 def test_the_published_results_are_readable(gpuelem):
-    for path in [FORMAT_1, *gpuelem.root.glob("results/**/*.json")]:
+    for path in [FORMAT_1_CUDA, *gpuelem.root.glob("results/**/*.json")]:
         saved = json.loads(path.read_text())
         if "format" in saved:
             assert len(as_csv(gpuelem, path.read_bytes())) == len(saved["results"])

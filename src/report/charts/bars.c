@@ -47,7 +47,7 @@ static void draw_bar(const struct bars *bars, struct member member, size_t e, do
 static void add_panel(const struct bars *bars, const struct group *group, struct chart *chart) {
     struct text svg = {0};
     size_t entrants = bars->groups.entrant_count;
-    draw_title(bars->page, &svg, group->name, group->details, (size_t)(bars->rate_x - 40) / 7);
+    draw_title(bars->page, &svg, group->name, group->details, (size_t)(bars->rate_x - 55) / 7);
     draw_text(&svg, bars->rate_x, 14, "end small muted", "GB/s");
     draw_text(&svg, bars->peak_x, 14, "end small muted", bars->has_peak ? "peak" : "");
     draw_text(&svg, bars->ratio_x, 14, "end small muted", entrants > 1 ? "ratio" : "");
