@@ -6,6 +6,10 @@
 
 enum { MAX_MULTIPLE = 4096, MAX_LEAST_SIZE = 1024 };
 
+static uint64_t inner_extent(const struct character *character, const struct shape *shape) {
+    return (uint64_t)shape->extents[character_inner_dimension(character, shape)];
+}
+
 static bool passes(struct sweeper *sweeper, const struct variant *variant) {
     struct finding finding;
     enum probe_outcome outcome = sweep_probe(sweeper, variant, &finding);
@@ -13,15 +17,20 @@ static bool passes(struct sweeper *sweeper, const struct variant *variant) {
     return outcome == PROBE_PASSED;
 }
 
+/* At each of these extents that the kernel's `max_size` leaves, and there must be one. */
 static bool passes_at(struct sweeper *sweeper, struct variant variant,
                       const uint64_t *inner_extents, size_t count) {
+    size_t passed = 0;
     for (size_t k = 0; k < count; k++) {
         variant.shape.extents[character_inner_dimension(&sweeper->character, &variant.shape)] =
             (int64_t)inner_extents[k];
-        if (!variant_conform(&sweeper->character, &variant) || !passes(sweeper, &variant))
+        if (!variant_conform(&sweeper->character, &variant))
+            continue;
+        if (!passes(sweeper, &variant))
             return false;
+        passed++;
     }
-    return true;
+    return passed > 0;
 }
 
 static bool passes_aligned(struct sweeper *sweeper, struct variant variant, int64_t align) {
@@ -39,8 +48,6 @@ static bool passes_aligned(struct sweeper *sweeper, struct variant variant, int6
 
 /* From the widest down, since each one that is too narrow costs a worker. */
 static char *find_alignment(struct sweeper *sweeper, const struct variant *variant) {
-    if (variant->trial == TRIAL_EDGE) /* Alignment would only hide the stray read. */
-        return NULL;
     int64_t align = BUFFER_ALIGNMENT;
     while (passes_aligned(sweeper, *variant, align / 2))
         align /= 2;
@@ -55,15 +62,25 @@ static char *find_finite(struct sweeper *sweeper, const struct variant *variant)
                : NULL;
 }
 
+static bool passes_multiples(struct sweeper *sweeper, const struct variant *variant, uint64_t inner,
+                             uint64_t multiple) {
+    uint64_t next = round_up(inner, multiple);
+    const uint64_t extents[] = {next, next + multiple, next + 2 * multiple, next + 31 * multiple,
+                                next + 32 * multiple};
+    return next != inner && passes_at(sweeper, *variant, extents, COUNT_OF(extents));
+}
+
+/* From the greatest power of two that the case itself is a multiple of. */
 static char *find_multiple(struct sweeper *sweeper, const struct variant *variant, uint64_t inner) {
-    for (uint64_t multiple = 2; multiple <= MAX_MULTIPLE; multiple *= 2) {
-        uint64_t next = round_up(inner, multiple);
-        const uint64_t extents[] = {next, next + multiple, next + 2 * multiple,
-                                    next + 31 * multiple, next + 32 * multiple};
-        if (next != inner && passes_at(sweeper, *variant, extents, COUNT_OF(extents)))
-            return xprintf("\"multiple_of\": %" PRIu64, multiple);
-    }
-    return NULL;
+    const struct character *character = &sweeper->character;
+    const struct bench_case *c = character->c;
+    uint64_t own = character->is_flat ? c->count : inner_extent(character, &c->shape);
+    uint64_t multiple = MAX_MULTIPLE, covering = 0;
+    while (own % multiple != 0)
+        multiple /= 2;
+    for (; passes_multiples(sweeper, variant, inner, multiple); multiple /= 2)
+        covering = multiple;
+    return covering ? xprintf("\"multiple_of\": %" PRIu64, covering) : NULL;
 }
 
 static char *find_least_size(struct sweeper *sweeper, const struct variant *variant,
@@ -100,12 +117,11 @@ char *sweep_find_requirement(struct sweeper *sweeper, const struct variant *vari
     if (variant->is_large || variant->shape.rank == 0 || kind == FAULT_TIMEOUT)
         return found;
 
-    uint64_t inner =
-        (uint64_t)
-            variant->shape.extents[character_inner_dimension(&sweeper->character, &variant->shape)];
-    if (!found)
+    uint64_t inner = inner_extent(&sweeper->character, &variant->shape);
+    /* These two would only hide a stray read, by leaving room after the tensor. */
+    if (!found && variant->trial != TRIAL_EDGE)
         found = find_alignment(sweeper, variant);
-    if (!found)
+    if (!found && variant->trial != TRIAL_EDGE)
         found = find_least_size(sweeper, variant, inner);
     return found ? found : find_multiple(sweeper, variant, inner);
 }

@@ -31,6 +31,15 @@ static void compile_all(const struct device_facts *facts, const char *configs) {
     case_list_free(&list);
 }
 
+void sweep_fail(struct result *result, enum fault_kind kind, const char *tensor, char *detail) {
+    struct fault fault = {.kind = kind, .tensor = tensor, .detail = detail};
+    char *message = fault_describe(&fault);
+    result_add_fault(result, &fault);
+    result_set_status(result, STATUS_FAIL, "%s", message);
+    free(message);
+    free(detail);
+}
+
 /* The case itself ran, so an error with no fault comes from what the variant changed. */
 static void explain_error(const struct device_facts *facts, const struct bench_case *c,
                           struct result *result) {
@@ -40,20 +49,12 @@ static void explain_error(const struct device_facts *facts, const struct bench_c
     plan_free(&plan);
     if (!is_planned && c->kernel && err.kind == ERROR_INPUT) {
         result->has_check = true;
-        result_add_fault(result, &(struct fault){.kind = FAULT_UNWRITTEN, .detail = err.message});
-        result_set_status(result, STATUS_ERROR, "it cannot be launched: %s", err.message);
+        sweep_fail(result, FAULT_UNWRITTEN, NULL,
+                   xprintf("it cannot be launched: %s", err.message));
+        result->status = STATUS_ERROR;
     } else if (case_divides_integers_by(c, -1) && strstr(result->message, "zero")) {
         result_set_status(result, STATUS_SKIP, "its data make an integer divisor zero");
     }
-}
-
-void sweep_fail(struct result *result, enum fault_kind kind, const char *tensor, char *detail) {
-    struct fault fault = {.kind = kind, .tensor = tensor, .detail = detail};
-    char *message = fault_describe(&fault);
-    result_add_fault(result, &fault);
-    result_set_status(result, STATUS_FAIL, "%s", message);
-    free(message);
-    free(detail);
 }
 
 static void run_trial(struct device *device, enum trial_kind trial, const struct bench_case *c,

@@ -128,6 +128,7 @@ static void report_failure(const struct finding *failure, const char *requiremen
     if (result->status == STATUS_PASS) {
         text_printf(&message, "the sweep fails at %s: %s", failure->id, found->message);
         result->status = found->status;
+        result->check.note_count = 0; /* They speak of the case that passed. */
         result->check.mismatches = found->check.mismatches;
         for (int k = 0; k < found->check.fault_count; k++)
             result_add_fault(result, &found->check.faults[k]);
