@@ -95,7 +95,7 @@ static void judge_by_interval(const struct replay *replay, const struct block *b
         bound_product(law->working, scales, x, kept, &products[0], &products[1]);
         bounds.low[k] = round_to(law->working, products[0] + y);
         bounds.high[k] = round_to(law->working, products[1] + y);
-        bounds.best[k] = kept ? x / keep + y : y;
+        bounds.best[k] = (kept ? x / keep : 0) + y;
         special[k] = !isfinite(x * 0 + y);
         if (special[k])
             judge_special(replay, block, k, products, y, !kept && !isfinite(x));

@@ -1,1 +1,7 @@
-names = []
+names = [
+  'numerics',
+  'orders',
+  'philox',
+  'replay',
+  'statistics',
+]
