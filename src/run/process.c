@@ -74,18 +74,29 @@ void process_stop(struct process *process) {
     process_kill(process);
 }
 
+static const char *usual_cause(int signal_number) {
+    switch (signal_number) {
+    case SIGSEGV:
+        return "an illegal memory access";
+    case SIGBUS:
+        return "a misaligned access";
+    case SIGFPE:
+        return "an integer division by zero";
+    case SIGABRT:
+        return "a failed assertion";
+    case SIGKILL:
+        return "another process, or a want of memory,";
+    default:
+        return "a signal";
+    }
+}
+
 static void describe_death(int status, struct error *err) {
-    if (!WIFSIGNALED(status))
-        error_store(err, ERROR_CRASH, "the worker exited with status %d", WEXITSTATUS(status));
-    else if (WTERMSIG(status) == SIGKILL)
-        error_store(err, ERROR_CRASH, "the worker was killed, perhaps for want of memory");
-    else if (WTERMSIG(status) == SIGSEGV)
-        error_store(err, ERROR_CRASH, "an illegal memory access ended the worker (SIGSEGV)");
-    else if (WTERMSIG(status) == SIGBUS)
-        error_store(err, ERROR_CRASH, "a misaligned address ended the worker (SIGBUS)");
+    if (WIFSIGNALED(status))
+        error_store(err, ERROR_CRASH, "%s killed the worker (signal %d)",
+                    usual_cause(WTERMSIG(status)), WTERMSIG(status));
     else
-        error_store(err, ERROR_CRASH, "the worker died of signal %d (%s)", WTERMSIG(status),
-                    strsignal(WTERMSIG(status)));
+        error_store(err, ERROR_CRASH, "the worker exited with status %d", WEXITSTATUS(status));
 }
 
 static enum answer give_up(struct process *process, enum channel_outcome outcome,

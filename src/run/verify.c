@@ -34,8 +34,8 @@ bool result_take_error(struct result *result, const struct error *err) {
     result->check = (struct check_result){0};
     if (err->kind == ERROR_CRASH)
         result_add_fault(result, &(struct fault){.kind = FAULT_CRASH, .detail = err->message});
-    result_set_status(result, err->kind == ERROR_UNSUPPORTED ? STATUS_SKIP : STATUS_ERROR, "%s",
-                      err->message);
+    result_set_status(result, err->kind == ERROR_UNSUPPORTED ? STATUS_SKIP : STATUS_ERROR, "%s%s",
+                      err->kind == ERROR_CRASH ? "crash: " : "", err->message);
     return err->kind != ERROR_CRASH;
 }
 
