@@ -36,8 +36,8 @@ struct Flat {
             row = item / Index(RowPacks);
         Index k = item - row * Index(RowPacks);
         if (!Ragged)
-            return {0, row, k * VECTOR - Heads::of(0, row), 0, VECTOR, true};
-        return span_in_row<true, Heads>(0, row, k, Index(a.sizes[COLUMNS]),
+            return whole_span(0, row, k * VECTOR - Heads::of(0, row));
+        return span_in_row<true, Heads>(0, row, k, 0, Offset(a.sizes[COLUMNS]),
                                         item < Index(a.sizes[ITEMS]));
     }
 

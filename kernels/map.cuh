@@ -30,26 +30,36 @@ struct Span {
     Index tile, row, column;
     int begin, end; // The lanes that are within the row.
     bool active;    // An idle thread's span is a real one too, which it loads but does not store.
+    bool ragged;    // Known when compiling: whether it might be partial.
 
     INLINE int nearest_valid(int lane) const {
         return clamped(lane, begin, end - 1);
     }
 };
 
-// The k-th pack of a row of `columns`, or the tile's first pack where there is no such thing.
+INLINE Span whole_span(Index tile, Index row, Index column, bool active = true) {
+    return {tile, row, column, 0, VECTOR, active, false};
+}
+
+// The k-th pack of a row that has the columns [begin, end). Where there is no such pack, the first
+// of row 0 stands in.
 template <bool Ragged, class Heads>
-INLINE Span span_in_row(Index tile, Index row, Index k, Index columns, bool row_exists) {
-    int head = Heads::of(tile, row);
-    bool active = row_exists && k * VECTOR < columns + head;
+INLINE Span span_in_row(Index tile, Index row, Index k, Offset begin, Offset end, bool row_exists) {
+    Offset column = Offset(k * VECTOR - Heads::of(tile, row));
+    bool active = row_exists && column < end && (!Ragged || column > begin - VECTOR);
     if (!active) {
-        row = k = 0;
-        head = Heads::of(tile, 0);
+        row = 0;
+        column = Ragged ? begin - (begin + Heads::of(tile, 0) & VECTOR - 1) : -Heads::of(tile, 0);
     }
-    Index column = k * VECTOR - head;
     if (!Ragged)
-        return {tile, row, column, 0, VECTOR, active};
-    return {tile,  row, column, k == 0 ? head : 0, int(lesser(columns - column, Index(VECTOR))),
-            active};
+        return whole_span(tile, row, column, active);
+    return {tile,
+            row,
+            Index(column),
+            int(greater(begin - column, Offset(0))),
+            int(lesser(end - column, Offset(VECTOR))),
+            active,
+            true};
 }
 
 // Where something that runs along with the elements, in memory or not, is at each place.
@@ -65,19 +75,19 @@ struct Course {
     }
 };
 
-// How far a row's first element lies past a pack boundary of the output.
-template <int Origin, class Course>
+// How far before column 0 a row's first pack starts: at the last multiple of `Alignment` in the
+// output's memory that is not after column `Apron`.
+template <int Alignment, int Origin, int Apron, class Course>
 struct Heads {
     static INLINE int of(Index tile, Index row) {
-        return COLUMN_ALIGNMENT > 1 ? 0
-                                    : int((Origin + Index(Course::row_start(tile, row))) % VECTOR);
+        return int((Origin + Index(Course::row_start(tile, row))) % Alignment) - Apron;
     }
 };
 
-using NoHeads = Heads<0, Course<Map<>, Map<>, Map<>>>;
+using NoHeads = Heads<1, 0, 0, Course<Map<>, Map<>, Map<>>>;
 
 // The logical indices of a pack. `Consecutive` lanes count up from a multiple of VECTOR.
-template <u64 Origin, class Course, bool Consecutive>
+template <i64 Origin, class Course, bool Consecutive>
 struct Numbering {
     static constexpr bool consecutive = Consecutive;
     Span span;

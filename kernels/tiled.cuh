@@ -7,29 +7,34 @@
 
 enum { TILES };
 
-// A tile's length along one dimension: `Size`, but for the last. `Position` counts tiles along it.
-template <class Position, u64 Size, u64 Extent>
-struct Length {
-    static INLINE int of(Index tile) {
-        if constexpr (Extent % Size == 0)
+// The part of a tile that lies within the tensor, along one dimension. `Position` counts the
+// tiles, which lie `Step` apart; the first starts `Apron` early.
+template <class Position, u64 Size, u64 Step, u64 Apron, u64 Extent>
+struct Interval {
+    static INLINE int begin(Index tile) {
+        return Position::at(tile) == 0 ? Apron : 0;
+    }
+    static INLINE int end(Index tile) {
+        if constexpr (Apron == 0 && Extent % Size == 0)
             return Size;
         else
-            return int(lesser(Index(Extent - Size * Position::at(tile)), Index(Size)));
+            return int(lesser(Index(Apron + Extent - Step * Position::at(tile)), Index(Size)));
     }
 };
 
-// A figure that grows with a Length: the end of a run.
-template <i64 Base, i64 Weight, class Length>
+// One end of a run, which moves with an Interval.
+template <int Base, int BeginWeight, int EndWeight, class Interval>
 struct Edge {
     static INLINE int of(Index tile) {
-        return int(Base) + int(Weight) * Length::of(tile);
+        return Base + BeginWeight * Interval::begin(tile) + EndWeight * Interval::end(tile);
     }
 };
 
-template <class Coordinate, class Length>
+template <class Coordinate, class Interval>
 struct Bound {
     static INLINE bool holds(Index tile, Index row) {
-        return Coordinate::at(row) < Length::of(tile);
+        return Coordinate::at(row) >= Interval::begin(tile) &&
+               Coordinate::at(row) < Interval::end(tile);
     }
 };
 
@@ -43,12 +48,17 @@ struct Rows {
     }
 };
 
+// `Prefetch` has the L2 cache fetch whole lines, for a neighbouring tile to find.
+template <bool Prefetch>
 INLINE void start_copy(void *shared, const void *global) {
 #if __CUDA_ARCH__ >= 800
-    asm volatile(
-        "cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(u32(__cvta_generic_to_shared(shared))),
-        "l"(global)
-        : "memory");
+    u32 target = u32(__cvta_generic_to_shared(shared));
+    if constexpr (Prefetch)
+        asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16;" ::"r"(target), "l"(global)
+                     : "memory");
+    else
+        asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(target), "l"(global)
+                     : "memory");
 #else
     *(uint4 *)shared = *(const uint4 *)global;
 #endif
@@ -63,13 +73,15 @@ INLINE void finish_copies() {
 
 // An input's runs within a tile: each reaches from `Low` to `High`, relative to where `Global`
 // puts its row, and takes at most `Granules` aligned granules. `Shared` places the copy.
-template <class RunRows, class Global, class Shared, class Low, class High, int Granules>
+template <class RunRows, class Global, class Shared, class Low, class High, int Granules,
+          bool Prefetch>
 struct Runs : RunRows {
     using GlobalCourse = Global;
     using SharedRows = Shared;
     using LowEdge = Low;
     using HighEdge = High;
     static constexpr int granules = Granules;
+    static constexpr bool prefetch = Prefetch;
 };
 
 // An input that goes through shared memory, from byte `Start` up to `End`. Strides there equal the
@@ -86,10 +98,11 @@ struct StagedOperand : Registers<T> {
         FOR_EACH (pass, (items + BLOCK - 1) / BLOCK) {
             u32 item = pass * BLOCK + thread_in_block(), row = item / Runs::granules;
             const char *source = row_address(a, tile, row);
-            int byte = low - misalignment(source + low) + item % Runs::granules * WIDEST_ACCESS;
+            int byte = low - (low + misalignment(source) & WIDEST_ACCESS - 1) +
+                       item % Runs::granules * WIDEST_ACCESS;
             int target = origin(a, tile) + int(Runs::SharedRows::at(row)) * size + byte;
             if (Runs::exists(tile, row) && byte < high)
-                start_copy(shared + swizzled(target), source + byte);
+                start_copy<Runs::prefetch>(shared + swizzled(target), source + byte);
         }
     }
 
@@ -100,7 +113,7 @@ struct StagedOperand : Registers<T> {
         } else {
             FOR_EACH (k, VECTOR) {
                 u32 byte = row + int(Access::column(span, k)) * size;
-                if (RAGGED_TILES) // A lane outside the row may hold anything, but must not fault.
+                if (span.ragged) // A lane outside the row may hold anything, but must not fault.
                     byte = lesser(byte, u32(End - size));
                 this->packs[item][k] = *(const T *)(shared + swizzled(byte));
             }
@@ -126,8 +139,10 @@ struct StagedOperand : Registers<T> {
     }
 };
 
-template <class Body, class Numbering, class Heads, class Rows, class Columns, int RowPacks,
-          int SharedBytes>
+// A row has the columns from `Begin` to `End`. A tile that has all `WholeColumns` has only whole
+// packs; -1 says that none does, and 0 that all do.
+template <class Body, class Numbering, class Heads, class Rows, class Begin, class End,
+          int WholeColumns, int RowPacks, int SharedBytes>
 struct Tiled {
     template <class... Operands>
     static INLINE void run(const Arguments &a, Operands... operands) {
@@ -137,22 +152,33 @@ struct Tiled {
             if (tile != blockIdx.x)
                 __syncthreads(); // The last tile is still being read.
             (operands.stage(a, tile, shared), ...);
-
-            Span spans[UNROLL];
-            FOR_EACH (u, UNROLL) {
-                u32 item = u * BLOCK + thread_in_block(), row = item / RowPacks;
-                spans[u] = span_in_row<RAGGED_TILES, Heads>(
-                    tile, row, item % RowPacks, Columns::of(tile), Rows::exists(tile, row));
-            }
-            load_all(a, spans, operands...);
-            finish_copies();
-
-            FOR_EACH (u, UNROLL)
-                if (spans[u].active) {
-                    (operands.gather(a, spans[u], u, shared), ...);
-                    Body::apply(a, Numbering{spans[u]}, operands.packs[u]...);
-                    (operands.store(a, spans[u], u), ...);
-                }
+            if constexpr (WholeColumns <= 0)
+                walk<(WholeColumns < 0)>(a, tile, shared, operands...);
+            else if (End::of(tile) - Begin::of(tile) == WholeColumns)
+                walk<false>(a, tile, shared, operands...);
+            else
+                walk<true>(a, tile, shared, operands...);
         });
+    }
+
+  private:
+    template <bool Ragged, class... Operands>
+    static INLINE void walk(const Arguments &a, Index tile, const char *shared,
+                            Operands &...operands) {
+        Span spans[UNROLL];
+        FOR_EACH (u, UNROLL) {
+            u32 item = u * BLOCK + thread_in_block(), row = item / RowPacks;
+            spans[u] = span_in_row<Ragged, Heads>(tile, row, item % RowPacks, Begin::of(tile),
+                                                  End::of(tile), Rows::exists(tile, row));
+        }
+        load_all(a, spans, operands...);
+        finish_copies();
+
+        FOR_EACH (u, UNROLL)
+            if (spans[u].active) {
+                (operands.gather(a, spans[u], u, shared), ...);
+                Body::apply(a, Numbering{spans[u]}, operands.packs[u]...);
+                (operands.store(a, spans[u], u), ...);
+            }
     }
 };

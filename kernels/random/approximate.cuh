@@ -8,7 +8,7 @@ namespace approximate {
 #ifdef __CUDA_ARCH__
 #define FAST_UNIT(name, instruction)                                                               \
     INLINE f32 name(f32 x) {                                                                       \
-        asm(instruction ".approx.ftz.f32 %0, %0;" : "+f"(x));                                      \
+        asm(instruction ".approx.ftz.f32 %0, %1;" : "=f"(x) : "f"(x));                             \
         return x;                                                                                  \
     }
 #define INTRINSIC(name, intrinsic)                                                                 \
@@ -22,11 +22,21 @@ namespace approximate {
 
 FAST_UNIT(log2, "lg2")
 FAST_UNIT(sqrt, "sqrt")
+FAST_UNIT(rsqrt, "rsqrt")
 INTRINSIC(sin, __sinf)
 INTRINSIC(cos, __cosf)
 INTRINSIC(tan, __tanf)
 INTRINSIC(log, __logf)
 INTRINSIC(exp, __expf)
+
+INLINE f32 reciprocal(f32 x) {
+#ifdef __CUDA_ARCH__
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(x) : "f"(x));
+    return x;
+#else
+    return 1 / x;
+#endif
+}
 
 // -ln(u) for u in (0, 1). Near 1 the unit's error is absolute, so a series takes over there.
 INLINE f32 negative_log(f32 u) {

@@ -20,6 +20,10 @@ INLINE Real stirling_error(Real k) {
 
 namespace sample {
 
+// About twice the most that rough_lead is off: 0.0033 from the series, and 0.002 from logarithms
+// that are good to 1e-6 and get factors that add up to 2 * 1024.
+constexpr f32 ROUGH_ERROR = 0.01f;
+
 template <class Real>
 struct Binomial {
     Real n, q; // q <= 1/2
@@ -69,8 +73,26 @@ struct Binomial {
             return false;
         if (h >= Real(0.07) && v <= Real(0.92) - Real(4.2) / b)
             return true;
+        if constexpr (same<Real, f32>) {
+            f32 lead = rough_lead(v, s, a, b, h, k);
+            if (fn::abs(lead) > ROUGH_ERROR)
+                return lead > 0;
+        }
         return fn::log(v * (Real(2.83) + Real(5.1) / b) * s / (a / (h * h) + b)) <=
                log_mass_ratio(k);
+    }
+
+    // How far the last test passes by, in bits, from the fast units and one term of Stirling's
+    // series. That settles nearly every attempt, at a fifth of the cost.
+    INLINE f32 rough_lead(f32 v, f32 s, f32 a, f32 b, f32 h, f32 k) const {
+        using approximate::log2, approximate::reciprocal;
+        f32 m = floorf((n + 1) * q), over_m = reciprocal(m + 1), over_k = reciprocal(k + 1);
+        f32 over_rest_m = reciprocal(n - m + 1), over_rest_k = reciprocal(n - k + 1);
+        f32 drawn = v * fmaf(2.83f, b, 5.1f) * s * h * h * reciprocal(b * fmaf(b, h * h, a));
+        return (k + 0.5f) * log2((m + 1) * over_k) +
+               (n - k + 0.5f) * log2((n - m + 1) * over_rest_k) +
+               (k - m) * log2(q * (n - m + 1) * over_m * reciprocal(1 - q)) +
+               (over_m + over_rest_m - over_k - over_rest_k) * (1.442695f / 12) - log2(drawn);
     }
 
     // ln(P(k) / P(mode)), arranged so that every logarithm of a ratio near 1 keeps its digits.

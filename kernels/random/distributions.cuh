@@ -80,12 +80,21 @@ INLINE void random_bits(Pack<D, N> &out, Draws &draws) {
     out = bits_as<Pack<D, N>>(draws.template bits<Unsigned<sizeof(D)>>(0));
 }
 
-INLINE u64 high_product(u32 word, u64 range) {
-    return word * range >> 32;
+template <class Word>
+struct Product {
+    Word low, high;
+};
+
+INLINE Product<u32> multiply_wide(u32 word, u64 range) {
+    return bits_as<Product<u32>>(word * range);
 }
 
-INLINE u64 high_product(u64 word, u64 range) {
-    return range ? __umul64hi(word, range) : word;
+// From four products of halves: the low and high words, taken apart, would need seven. A range of
+// 0 stands for 2^64.
+INLINE Product<u64> multiply_wide(u64 word, u64 range) {
+    u64 a = u32(word), b = word >> 32, c = u32(range), d = range >> 32;
+    u64 least = a * c, middle = b * c + (least >> 32), other = a * d + u32(middle);
+    return {other << 32 | u32(least), range ? b * d + (middle >> 32) + (other >> 32) : word};
 }
 
 // Lemire's method: the high half of word * range, drawn again while the low half is among the
@@ -93,19 +102,22 @@ INLINE u64 high_product(u64 word, u64 range) {
 template <class Word, class D, int N, class Draws, class Low>
 INLINE void randint(Pack<D, N> &out, Draws &draws, Low low, u64 range, Word rejected) {
     Pack<Word, N> words = draws.template bits<Word>(0);
+    Pack<Product<Word>, N> products;
+    FOR_EACH (k, N)
+        products[k] = multiply_wide(words[k], range);
     for (u32 slot = 1; slot < SLOTS; slot++) {
         bool any = false;
         FOR_EACH (k, N)
-            any |= Word(words[k] * Word(range)) < rejected;
+            any |= products[k].low < rejected;
         if (!any)
             break;
-        Pack<Word, N> next = draws.template bits<Word>(slot);
+        words = draws.template bits<Word>(slot);
         FOR_EACH (k, N)
-            if (Word(words[k] * Word(range)) < rejected)
-                words[k] = next[k];
+            if (products[k].low < rejected)
+                products[k] = multiply_wide(words[k], range);
     }
     FOR_EACH (k, N)
-        out[k] = convert<D>(Low(u64(low) + high_product(words[k], range)));
+        out[k] = convert<D>(Low(u64(low) + products[k].high));
 }
 
 } // namespace sample

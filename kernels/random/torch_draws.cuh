@@ -13,11 +13,23 @@ INLINE f64 torch_unit64(const Block &block, int lane) {
     return f64(block[2 * lane] ^ u64(block[2 * lane + 1]) << 21) * 0x1p-53 + 0x1p-54;
 }
 
+// sqrtf(-2 * logf(u)), bit for bit, without the branch that sqrtf has for tiny numbers.
+INLINE f32 torch_radius(f32 u) {
+#ifdef __CUDA_ARCH__
+    f32 square = -2 * logf(u), inverse = approximate::rsqrt(square);
+    f32 root = square * inverse;
+    return u == 1 ? -0.0f : fmaf(fmaf(-root, root, square), inverse / 2, root);
+#else
+    return sqrtf(-2 * logf(u));
+#endif
+}
+
 // The standard layout: one block from each of N neighbouring threads. Each `lane` of those blocks
 // serves N neighbouring elements.
 template <int N>
 struct TorchDraws {
     Block blocks[N];
+    f32 radii[N]; // An even lane leaves its radius to the next.
     int lane;
 
     INLINE TorchDraws(u64 seed, u64 offset, Index thread, Index round) {
@@ -42,15 +54,16 @@ struct TorchDraws {
     }
 
     template <class A>
-    INLINE A gauss(int k) const {
+    INLINE A gauss(int k) {
         if constexpr (same<A, f64>) {
             f64 turn = 2 * torch_unit64(blocks[k], 1);
             return sqrt(-2 * log(torch_unit64(blocks[k], 0))) * (lane ? cospi(turn) : sinpi(turn));
         } else {
             constexpr f32 step = 6.2831855f * 0x1p-32f;
-            f32 radius = sqrtf(-2 * logf(closed_fraction(blocks[k][lane & 2])));
+            if (lane % 2 == 0)
+                radii[k] = torch_radius(closed_fraction(blocks[k][lane]));
             f32 theta = fmaf(f32(blocks[k][lane | 1]), step, step / 2);
-            return radius * (lane & 1 ? approximate::cos(theta) : approximate::sin(theta));
+            return radii[k] * (lane & 1 ? approximate::cos(theta) : approximate::sin(theta));
         }
     }
 };

@@ -33,9 +33,9 @@ struct TorchLanes {
         Span spans[UNROLL];
         FOR_EACH (lane, UNROLL) {
             Index position = first + lane * Index(a.sizes[PIECE_THREADS]);
-            spans[lane] = !Ragged ? Span{0, 0, position, 0, VECTOR, true}
-                                  : span_in_row<true, NoHeads>(0, 0, position / VECTOR,
-                                                               Index(a.sizes[PIECE_COUNT]), true);
+            spans[lane] = !Ragged ? whole_span(0, 0, position)
+                                  : span_in_row<true, NoHeads>(0, 0, position / VECTOR, 0,
+                                                               Offset(a.sizes[PIECE_COUNT]), true);
             spans[lane].column += Index(a.sizes[PIECE_START]);
         }
         load_all(a, spans, operands...);

@@ -72,13 +72,19 @@ void route_fit_vector(struct route *route, const struct bench_case *c) {
     route->has_heads = lead.step == 1 && lead.phase != 0 && !case_is_random(c);
 }
 
+static int head_alignment(const struct route *route) {
+    return route->apron.columns ? route->apron.alignment : route->has_heads ? route->vector : 1;
+}
+
 int route_head(const struct route *route, int64_t tile, int64_t row) {
     int64_t start = route->origins[route->lead] + walk_offset(&route->tiles, route->lead, tile) +
                     walk_offset(&route->rows, route->lead, row);
-    return route->has_heads ? modulo(start, route->vector) : 0;
+    return modulo(start + route->apron.columns, head_alignment(route)) - route->apron.columns;
 }
 
 int64_t route_packs_per_row(const struct route *route) {
+    if (route->apron.columns)
+        return route->apron.packs;
     int alignment = row_alignment(route, route->lead, 0);
     int longest_head = route->vector - alignment + modulo(route->origins[route->lead], alignment);
     return (int64_t)cdiv(walk_count(&route->columns) + (route->has_heads ? longest_head : 0),
@@ -134,7 +140,8 @@ void emit_place_and_heads(struct text *out, const struct route *route) {
     emit_course(out, route, TRACK_INDEX);
     text_printf(out, ", %s>;\n", index.step == 1 && index.phase == 0 ? "true" : "false");
 
-    text_printf(out, "using RowHeads = Heads<%d, ", route_head(route, 0, 0));
+    text_printf(out, "using RowHeads = Heads<%d, %d, %d, ", head_alignment(route),
+                route_head(route, 0, 0) + route->apron.columns, route->apron.columns);
     emit_course(out, route, route->lead);
     text_add(out, ">;\n");
 }

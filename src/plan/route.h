@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "plan/space.h"
 
-enum { WARP = 32, WIDEST_ACCESS = 16, PHASE_VARIES = -1 };
+enum { WARP = 32, WIDEST_ACCESS = 16, SECTOR = 32, PHASE_VARIES = -1 };
 
 /* Tiles hold rows, and rows hold columns, which threads take `vector` at a time. */
 struct route {
@@ -14,6 +14,11 @@ struct route {
     int vector;
     bool has_heads;       /* Each row's packs start early by as much as aligns the lead. */
     bool starts_anywhere; /* Packs start at columns that only the launch knows. */
+    /* Where tiles overlap, a row has `packs` packs, from the last multiple of `alignment` in the
+     * lead's memory that is not after column `columns`. */
+    struct {
+        int columns, alignment, packs;
+    } apron;
 };
 
 /* The parameters of the kernels' Access. */

@@ -4,7 +4,14 @@
 
 #include <stdlib.h>
 
-enum { BANKS = 32, BANK_BYTES = 4, MOST_PADDING = 3, LOWEST_SWIZZLE = 7, HIGHEST_SWIZZLE = 14 };
+enum {
+    PREFETCHED_RUN = 1024,
+    BANKS = 32,
+    BANK_BYTES = 4,
+    MOST_PADDING = 3,
+    LOWEST_SWIZZLE = 7,
+    HIGHEST_SWIZZLE = 14
+};
 
 static int64_t swizzled(int64_t byte, int swizzle) {
     return swizzle ? byte ^ (byte >> (swizzle - 4) & 0x70) : byte;
@@ -97,6 +104,18 @@ static bool starts_on_granules(const struct walk *walk, const struct request *re
     return true;
 }
 
+static int64_t unbroken_elements(const struct walk *walk, const struct memory_order *order,
+                                 int track) {
+    int64_t count = 1;
+    for (int k = 0; k < order->count; k++) {
+        const struct dimension *dimension = &walk->dimensions[order->dimensions[k]];
+        if (llabs(dimension->strides[track]) > count + count / 8)
+            break;
+        count *= dimension->extent;
+    }
+    return count;
+}
+
 struct staging staging_plan(const struct tile *tile, const struct route *route,
                             const struct tile_walk *rows, const struct tile_walk *columns,
                             int track, int element_bytes) {
@@ -116,6 +135,8 @@ struct staging staging_plan(const struct tile *tile, const struct route *route,
     staging.aligned = route->origins[track] % request.granule == 0 &&
                       starts_on_granules(&route->tiles, &request) &&
                       starts_on_granules(&staging.rows.walk, &request);
+    staging.prefetch =
+        unbroken_elements(&tile->space->walk, &order, track) * element_bytes >= PREFETCHED_RUN;
     int64_t slack = staging.aligned && request.below == 0 ? 0 : request.granule - 1;
     staging.granules = (int)cdiv(request.span + slack, request.granule);
     staging.origin_bytes = (int64_t)round_up(request.below, request.granule) * element_bytes;

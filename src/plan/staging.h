@@ -11,6 +11,7 @@ struct staging {
     struct route gather;        /* The output's route, likewise. */
     int granules;               /* The most that a run touches. */
     bool aligned;               /* Every run's origin is on a granule. */
+    bool prefetch;              /* What lies beside a run is some other tile's. */
     int swizzle;
     int64_t origin_bytes; /* From the start of its room to the tile's first element. */
     int64_t bytes;        /* A multiple of SWIZZLE_ALIGNMENT. */

@@ -17,15 +17,42 @@ struct tiling {
     struct tile tile;
     struct tile_walk grid, rows, columns;
     struct route route;
+    int64_t displacements[TRACK_COUNT]; /* Of the first tile. */
     struct staging stagings[MAX_TENSORS];
     int64_t shared_bytes, items;
 };
+
+/* The columns for each step along their slowest dimension: the one that may be cut short. */
+static int64_t inner_columns(const struct tiling *tiling) {
+    const struct walk *columns = &tiling->columns.walk;
+    return columns->rank ? walk_count(columns) / columns->dimensions[columns->rank - 1].extent : 1;
+}
+
+static void start_at_apron(struct tiling *tiling, int sector) {
+    const struct tile *tile = &tiling->tile;
+    struct route *route = &tiling->route;
+    for (int t = 0; t < TRACK_COUNT; t++) {
+        int64_t early =
+            tile->apron.length * tile->space->walk.dimensions[tile->apron.dimension].strides[t];
+        route->origins[t] -= early;
+        tiling->displacements[t] = tile->space->displacements[t] - early;
+    }
+    if (tile->apron.length) {
+        route->has_heads = true;
+        route->apron.columns = (int)(tile->apron.length * inner_columns(tiling));
+        route->apron.alignment = sector;
+        route->apron.packs = (int)(tile->apron.step * inner_columns(tiling) / route->vector);
+    }
+}
 
 static void lay_out(struct tiling *tiling, const struct draft *draft, int64_t volume, int vector) {
     const struct bench_case *c = draft->c;
     struct tile *tile = &tiling->tile;
     const struct space *space = tile->space;
     tile_choose_sizes(tile, c, volume, vector);
+    int sector = SECTOR / dtypes[c->tensors[space->lead].dtype].bytes;
+    if (!case_is_random(c) && vector <= sector)
+        tile_choose_apron(tile, c);
 
     struct memory_order order = memory_order_of(&space->walk, space->lead);
     int column_rank = tile_run_rank(tile, &order, space->lead, 0);
@@ -41,6 +68,7 @@ static void lay_out(struct tiling *tiling, const struct draft *draft, int64_t vo
     route->rows = tiling->rows.walk;
     route->columns = tiling->columns.walk;
     route_fit_vector(route, c);
+    start_at_apron(tiling, sector);
     tiling->items = route_packs_per_row(route) * walk_count(&route->rows);
 
     tiling->shared_bytes = 0;
@@ -53,17 +81,20 @@ static void lay_out(struct tiling *tiling, const struct draft *draft, int64_t vo
 }
 
 static bool is_cut_short(const struct tile *tile, int dimension) {
-    return tile->space->walk.dimensions[dimension].extent % tile->sizes[dimension] != 0;
+    return tile_apron(tile, dimension) ||
+           tile->space->walk.dimensions[dimension].extent % tile->sizes[dimension] != 0;
 }
 
-static void emit_length(struct text *out, const struct tiling *tiling, int dimension) {
+static void emit_interval(struct text *out, const struct tiling *tiling, int dimension) {
+    const struct tile *tile = &tiling->tile;
     int k = 0;
     while (k < tiling->grid.walk.rank && tiling->grid.sources[k] != dimension)
         k++;
-    text_add(out, "Length<");
+    text_add(out, "Interval<");
     emit_coordinate(out, &tiling->grid.walk, k);
-    text_printf(out, ", %" PRId64 ", %" PRId64 ">", tiling->tile.sizes[dimension],
-                tiling->tile.space->walk.dimensions[dimension].extent);
+    text_printf(out, ", %" PRId64 ", %" PRId64 ", %" PRId64 ", %" PRId64 ">",
+                tile->sizes[dimension], tile_step(tile, dimension), tile_apron(tile, dimension),
+                tile->space->walk.dimensions[dimension].extent);
 }
 
 static void emit_rows(struct text *out, const struct tiling *tiling, const struct tile_walk *rows) {
@@ -73,33 +104,35 @@ static void emit_rows(struct text *out, const struct tiling *tiling, const struc
             text_add(out, ", Bound<");
             emit_coordinate(out, &rows->walk, k);
             text_add(out, ", ");
-            emit_length(out, tiling, rows->sources[k]);
+            emit_interval(out, tiling, rows->sources[k]);
             text_add(out, ">");
         }
     text_add(out, ">");
 }
 
-/* `base`, plus `weight` for each element of the run's slowest dimension: the one that is cut. */
+/* `base`, plus `weight` times the begin or the end of the run's slowest dimension, which is cut. */
 static void emit_edge(struct text *out, const struct tiling *tiling, const struct tile_walk *run,
-                      int64_t base, int64_t weight) {
-    text_printf(out, "Edge<%" PRId64 ", %" PRId64 ", ", base, weight);
+                      int64_t base, int64_t weight, bool at_end) {
+    text_printf(out, "Edge<%" PRId64 ", %" PRId64 ", %" PRId64 ", ", base, at_end ? 0 : weight,
+                at_end ? weight : 0);
     if (run->walk.rank)
-        emit_length(out, tiling, run->sources[run->walk.rank - 1]);
+        emit_interval(out, tiling, run->sources[run->walk.rank - 1]);
     else
-        text_add(out, "Length<Map<>, 1, 1>");
+        text_add(out, "Interval<Map<>, 1, 1, 0, 1>");
     text_add(out, ">");
 }
 
 /* Where a staged run ends: downward for a `direction` of -1, upward for 1. */
 static void emit_run_edge(struct text *out, const struct tiling *tiling, int track, int direction) {
     const struct tile_walk *run = &tiling->stagings[track].run;
-    int64_t base = direction > 0, weight = 0;
+    int64_t base = direction > 0, stride = 0;
     for (int k = 0; k < run->walk.rank; k++) {
         const struct dimension *dimension = &run->walk.dimensions[k];
-        weight = dimension->strides[track] * direction > 0 ? dimension->strides[track] : 0;
-        base += weight * (k + 1 < run->walk.rank ? dimension->extent - 1 : -1);
+        stride = dimension->strides[track];
+        if (stride * direction > 0)
+            base += stride * (k + 1 < run->walk.rank ? dimension->extent - 1 : -1);
     }
-    emit_edge(out, tiling, run, base, weight);
+    emit_edge(out, tiling, run, base, stride, stride * direction > 0);
 }
 
 static void emit_staged(struct text *out, const struct tiling *tiling, const struct tensor *tensor,
@@ -116,40 +149,43 @@ static void emit_staged(struct text *out, const struct tiling *tiling, const str
     emit_run_edge(out, tiling, track, -1);
     text_add(out, ", ");
     emit_run_edge(out, tiling, track, 1);
-    text_printf(out, ", %d>;\nusing Tensor%d = StagedOperand<%s, %d, Runs%d, ", staging->granules,
-                track, draft_type(tensor->dtype), track, track);
+    text_printf(out, ", %d, %s>;\nusing Tensor%d = StagedOperand<%s, %d, Runs%d, ",
+                staging->granules, staging->prefetch ? "true" : "false", track,
+                draft_type(tensor->dtype), track, track);
     emit_access(out, &staging->gather, track);
     text_printf(out, ", %" PRId64 ", %" PRId64 ", %d, %s>;\n", start + staging->origin_bytes,
                 start + staging->bytes, staging->swizzle, staging->aligned ? "true" : "false");
 }
 
-/* The columns for each step along their slowest dimension: the one that may be cut short. */
-static int64_t inner_columns(const struct tiling *tiling) {
-    const struct walk *columns = &tiling->columns.walk;
-    return columns->rank ? walk_count(columns) / columns->dimensions[columns->rank - 1].extent : 1;
-}
-
-static bool has_partial_packs(const struct tiling *tiling) {
-    const struct tile_walk *columns = &tiling->columns;
-    int cut = columns->sources[columns->walk.rank ? columns->walk.rank - 1 : 0];
-    int64_t lengths = tiling->tile.sizes[cut] | tiling->tile.space->walk.dimensions[cut].extent;
-    return tiling->route.has_heads ||
-           inner_columns(tiling) * (lengths & -lengths) % tiling->route.vector;
+/* The skeleton's WholeColumns. */
+static int64_t whole_columns(const struct tiling *tiling) {
+    const struct route *route = &tiling->route;
+    int64_t columns = walk_count(&route->columns);
+    if (route->apron.columns)
+        return columns;
+    if (route->has_heads || columns % route->vector)
+        return -1;
+    int cut = tiling->columns.sources[route->columns.rank ? route->columns.rank - 1 : 0];
+    return inner_columns(tiling) * tiling->tile.space->walk.dimensions[cut].extent % route->vector
+               ? columns
+               : 0;
 }
 
 static void emit_skeleton(struct text *out, const struct tiling *tiling) {
     emit_place_and_heads(out, &tiling->route);
     text_add(out, "using Skeleton = Tiled<Body, Place, RowHeads, ");
     emit_rows(out, tiling, &tiling->rows);
-    text_add(out, ",\n    ");
-    emit_edge(out, tiling, &tiling->columns, 0, inner_columns(tiling));
-    text_printf(out, ", %" PRId64 ", %" PRId64 ">;\n", route_packs_per_row(&tiling->route),
-                tiling->shared_bytes);
+    for (int at_end = 0; at_end < 2; at_end++) {
+        text_add(out, ",\n    ");
+        emit_edge(out, tiling, &tiling->columns, 0, inner_columns(tiling), at_end);
+    }
+    text_printf(out, ", %" PRId64 ", %" PRId64 ", %" PRId64 ">;\n", whole_columns(tiling),
+                route_packs_per_row(&tiling->route), tiling->shared_bytes);
 }
 
 static bool choose_tiling(struct tiling *tiling, const struct draft *draft) {
     const struct bench_case *c = draft->c;
-    if (c->op->kind == OP_BINOMIAL || tile_choose_staged(&tiling->tile, c) == 0)
+    if (c->op->kind == OP_BINOMIAL || !tile_choose_staged(&tiling->tile, c))
         return false;
     int vector = natural_vector(c);
     int64_t packs = c->launch.unroll ? c->launch.unroll : PACKS_PER_THREAD;
@@ -173,8 +209,8 @@ bool plan_tiled(struct draft *draft, const struct space *space, const char *draw
     draft->vector = tiling.route.vector;
     draft->unroll = (int)cdiv(tiling.items, draft->block);
     draft->columns_aligned = route_columns_are_aligned(&tiling.route);
-    text_printf(&draft->includes, "constexpr bool RAGGED_TILES = %s;\n",
-                has_partial_packs(&tiling) ? "true" : "false");
+    /* Offsets count from the apron, which is at most an eighth of a tensor. */
+    draft->wide_index |= tiling.tile.apron.length && !space_fits_32_bits(c, INT32_MAX / 4);
     draft_include(draft, "tiled.cuh");
     emit_body(draft, draws);
     int64_t start = 0;
@@ -191,6 +227,6 @@ bool plan_tiled(struct draft *draft, const struct space *space, const char *draw
 
     const uint64_t tiles = walk_count(&tiling.grid.walk);
     draft->size_count = 1;
-    draft_add_elementwise(draft, tiles, &tiles, space->displacements);
+    draft_add_elementwise(draft, tiles, &tiles, tiling.displacements);
     return true;
 }
