@@ -101,6 +101,7 @@ static uint64_t checksum_of(uint32_t first, uint32_t second) {
 
 static void the_checksum_sees_all_but_nan_payloads(void **state) {
     (void)state;
+    assert_int_equal(checksum_of(1, 2), 0x775BE15A39D34926U); /* Saved reports depend on it. */
     assert_int_not_equal(checksum_of(1, 2), checksum_of(2, 1));
     assert_int_not_equal(checksum_of(0, 0), checksum_of(0, 0x80000000));
     assert_int_not_equal(checksum_of(0x7F800000, 0), checksum_of(0x7F800001, 0));
