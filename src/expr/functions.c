@@ -40,7 +40,7 @@ static const struct function functions[] = {
     {{"gelu_tanh", "gelu_tanh(x)", "GELU by the tanh approximation"},
      1,
      .definition = "slack(0.5 * x * (1 + tanh("
-                   "slack(0.7978845608028654 * (x + 0.044715 * x * x * x), 2))), 1)",
+                   "slack(0.7978845608028654 * (x + 0.044715 * x * x * x), 4))), 1)",
      .needs_float = true},
     {{"silu", "silu(x)", "x / (1 + exp(-x))"},
      1,
