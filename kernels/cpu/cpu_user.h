@@ -1,4 +1,4 @@
-// What stands before a user's file on the CPU. From here on, code sees the macros of a device pass.
+// What stands before a user's file on the CPU.
 #pragma once
 
 #include "cpu_full.h"
@@ -36,5 +36,7 @@ CPU_HOST_ONLY(cudaLaunchKernel)
 CPU_HOST_ONLY(cudaLaunchCooperativeKernel)
 #endif
 
+#ifdef GPUELEM_DEVICE_PASS
 #define __CUDACC__ 1
 #define __CUDA_ARCH__ 900
+#endif

@@ -1,4 +1,5 @@
 /* A user's file for the CPU device. */
+#include "base/file.h"
 #include "device/compiler/host.h"
 #include "device/compiler/toolkit.h"
 #include "device/compiler/translate.h"
@@ -100,11 +101,34 @@ static void explain(const struct source *source, const char *log, struct error *
     }
 }
 
-static bool build(const struct request *request, struct binary *binary, struct error *err) {
-    const struct source *source = request->source;
+static bool asks_for_device_pass(const char *path) {
+    struct text contents = {0};
+    struct error ignored;
+    const char *headers = toolkit_headers(&ignored);
+    bool asks = !(headers && starts_with(path, headers)) &&
+                file_read(path, MAX_SOURCE_BYTES, &contents, &ignored) &&
+                (strstr(text_string(&contents), "__CUDA_ARCH__") ||
+                 strstr(text_string(&contents), "__CUDACC__"));
+    text_free(&contents);
+    return asks;
+}
+
+static bool any_asks_for_device_pass(const struct text *includes) {
+    char *paths = xstrdup(text_string(includes)), *rest = paths;
+    bool asks = false;
+    for (const char *path; !asks && (path = strtok_r(rest, "\n", &rest));)
+        asks = asks_for_device_pass(path);
+    free(paths);
+    return asks;
+}
+
+static bool attempt(const struct source *source, bool device_pass, struct binary *binary,
+                    struct error *err) {
     struct host_build build;
     if (!host_build_open(&build, err))
         return false;
+    if (device_pass)
+        command_add(&build.options, "-DGPUELEM_DEVICE_PASS");
     struct user_unit unit;
     bool ok = create_unit(source, &unit, err) && configure(&build, &unit, err) &&
               host_build_run(&build, text_string(&unit.text), &binary->image, err) &&
@@ -120,6 +144,17 @@ static bool build(const struct request *request, struct binary *binary, struct e
     user_unit_free(&unit);
     host_build_close(&build);
     return ok;
+}
+
+/* Code that tests nvcc's macros must see them. Other code does not get them, since Thrust and
+ * libcu++ would then ask for more than a host compiler has. */
+static bool build(const struct request *request, struct binary *binary, struct error *err) {
+    bool device_pass = asks_for_device_pass(request->source->file);
+    bool ok = attempt(request->source, device_pass, binary, err);
+    if (device_pass || !any_asks_for_device_pass(&binary->includes))
+        return ok;
+    binary_free(binary);
+    return attempt(request->source, true, binary, err);
 }
 
 const struct compiler host_user_compiler = {identify, build};

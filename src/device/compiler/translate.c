@@ -60,15 +60,16 @@ static void translate_shared(struct translation *translation, struct token *toke
         translate_dynamic_shared(translation, bracket);
 }
 
-static bool is_triple(const struct token *token, const char *marks) {
-    return strncmp(token->start, marks, 3) == 0;
+/* Formatters turn <<< into << <, which nvcc takes too. */
+static bool is_triple(const struct token *token, const char *mark) {
+    return token_is(token, mark) && token_is(token + 1, mark) && token_is(token + 2, mark);
 }
 
 /* What is left is a plain call, in host code that never runs. */
 static void drop_launch(struct token *first) {
     for (struct token *token = first; token->length > 0 && !token_is(token, ";");
          token = token_partner(token), token += token->length > 0)
-        if (is_triple(token, ">>>") && token_is(token + 3, "(")) {
+        if (is_triple(token, ">") && token_is(token + 3, "(")) {
             erase(first, token + 2);
             return;
         }
@@ -100,7 +101,7 @@ static void translate_token(struct translation *translation, struct token *token
     } else if (token_is(token, "__noinline__")) { /* The C++ library uses it as an attribute. */
         if (!token_is(token - 1, "(") && !token_is(token - 1, ","))
             token->replacement = "__attribute__((noinline))";
-    } else if (is_triple(token, "<<<") && !token_is(token - 1, "operator")) {
+    } else if (is_triple(token, "<") && !token_is(token - 1, "operator")) {
         drop_launch(token);
     } else if (token_is(token, "asm") || token_is(token, "__asm__") || token_is(token, "__asm")) {
         if (!token->in_system_header && token < translation->body_end)

@@ -1,8 +1,10 @@
 /* Compiling for GPUs, which needs none. */
 #include "fixture.h"
 
+#include "config/config.h"
 #include "device/compiler/compiler.h"
 #include "device/compiler/target.h"
+#include "plan/plan.h"
 
 static const struct source inspectors = {.text = "#include \"inspect.cu\"\n"};
 
@@ -15,14 +17,40 @@ static bool has_cuda(void) {
     return compile_for(90, &inspectors) || !strstr(err.message, "built without CUDA");
 }
 
-static void known_gpus_get_machine_code(void **state) {
+/* A toolkit that is older than the GPU gives PTX. */
+static void assert_compiles(int architecture, const struct source *source, const char *name) {
+    const struct binary *binary = compile_for(architecture, source);
+    if (!binary)
+        fail_msg("%s: %s", name, err.message);
+    else if (architecture <= 90)
+        assert_memory_equal(binary->image.data, "\177ELF", 4);
+}
+
+/* Each case on the oldest and the newest GPU, and on one of those between them. */
+static void the_kernels_compile_from_sm_75_to_sm_120(void **state) {
     (void)state;
     skip_unless(has_cuda());
-    for (int architecture = 75; architecture <= 90; architecture += 15) {
-        const struct binary *binary = compile_for(architecture, &inspectors);
-        assert_ok(binary);
-        assert_memory_equal(binary->image.data, "\177ELF", 4);
+    static const int between[] = {80, 86, 89, 90, 100};
+    struct case_list list = {0};
+    assert_ok(config_add_file(&list, "tests/unit/device/kernels/every_skeleton.json", &err));
+    for (size_t k = 0; k < list.count; k++) {
+        const int architectures[] = {75, between[k % COUNT_OF(between)], 120};
+        for (size_t a = 0; a < COUNT_OF(architectures); a++) {
+            struct device_facts facts = {.kind = DEVICE_CUDA,
+                                         .architecture = architectures[a],
+                                         .sm_count = 40,
+                                         .threads_per_sm = 1024,
+                                         .shared_bytes_per_sm = 64 << 10,
+                                         .resident_threads = 40960,
+                                         .l2_bytes = 4 << 20};
+            struct plan plan = {0};
+            assert_ok(plan_case(&list.cases[k], &facts, &plan, &err));
+            assert_compiles(facts.architecture, &plan.job.source, list.cases[k].id);
+            assert_compiles(facts.architecture, &inspectors, "inspect.cu");
+            plan_free(&plan);
+        }
     }
+    case_list_free(&list);
 }
 
 static void a_gpu_newer_than_the_toolkit_gets_ptx(void **state) {
@@ -62,7 +90,7 @@ static void an_error_names_its_place(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(known_gpus_get_machine_code),
+        cmocka_unit_test(the_kernels_compile_from_sm_75_to_sm_120),
         cmocka_unit_test(a_gpu_newer_than_the_toolkit_gets_ptx),
         cmocka_unit_test(the_target_is_the_newest_that_the_gpu_runs),
         cmocka_unit_test(products_are_not_fused),

@@ -89,7 +89,9 @@ static void a_derived_struct_is_no_plain_one(void **state) {
 static bool compiles(const struct device_facts *facts, const char *text) {
     struct workspace folder;
     assert_ok(workspace_open(&folder, &err) && workspace_write(&folder, "mé 1.cu", text, &err));
-    struct source source = {.file = workspace_path(&folder, "mé 1.cu"), .entry = "k"};
+    struct source source = {.file = workspace_path(&folder, "mé 1.cu"),
+                            .entry = "k",
+                            .options = (const char *[]){"-I", KERNELS, NULL}};
     bool ok = compile_check(facts, &source, &err);
     workspace_close(&folder);
     return ok;
@@ -117,6 +119,14 @@ static void what_the_cpu_lacks_is_a_skip(void **state) {
                  "inline PTX");
 }
 
+static void the_cpu_takes_what_nvcc_takes(void **state) {
+    (void)state;
+    skip_unless(has_toolkit());
+    assert_ok(compiles(&cpu, "\xEF\xBB\xBF#include <cuda/std/type_traits>\r\n"
+                             "__global__ void k() {}\r\nint main() { k << <1, 1 >> > (); }"));
+    assert_ok(compiles(&cpu, "#include \"guarded.cuh\"\n"));
+}
+
 static void only_the_kernel_of_a_program_runs(void **state) {
     (void)state;
     skip_unless(device && has_toolkit());
@@ -142,6 +152,7 @@ int main(void) {
         for_both(a_derived_struct_is_no_plain_one),
         for_both(errors_name_their_cause_and_place),
         cmocka_unit_test(what_the_cpu_lacks_is_a_skip),
+        cmocka_unit_test(the_cpu_takes_what_nvcc_takes),
         on_both(only_the_kernel_of_a_program_runs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
