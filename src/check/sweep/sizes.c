@@ -10,8 +10,8 @@ bool extents_cost_compiles(const struct character *character) {
     return !character->c->kernel && character->varying_count > 1;
 }
 
-struct variant variant_of_matrix(const struct character *character, uint64_t outer,
-                                 uint64_t inner) {
+static struct variant with_extents(const struct character *character, uint64_t outer,
+                                   uint64_t inner) {
     struct variant variant = variant_of_case(character->c);
     if (character->is_flat) {
         variant.shape = (struct shape){2, {(int64_t)outer, (int64_t)inner}};
@@ -23,6 +23,16 @@ struct variant variant_of_matrix(const struct character *character, uint64_t out
     variant.shape.extents[character->varying[0]] = (int64_t)outer;
     variant.shape.extents[character->varying[last]] = (int64_t)inner;
     return variant;
+}
+
+/* Extents that cannot change would multiply a modest size into a huge one. */
+struct variant variant_of_matrix(const struct character *character, uint64_t outer,
+                                 uint64_t inner) {
+    if (character->held_elements == 1)
+        return with_extents(character, outer, inner);
+    uint64_t room = max_u64(MODEST_ELEMENTS / 4 / character->held_elements, FEW_ROWS);
+    inner = min_u64(inner, room);
+    return with_extents(character, min_u64(outer, max_u64(room / max_u64(inner, 1), 2)), inner);
 }
 
 struct variant variant_of_size(const struct character *character, uint64_t inner) {
@@ -62,7 +72,8 @@ static void add_outer_extents(struct variant_list *list) {
         for (size_t e = 0; e < count && (k < 2 || character->c->kernel); e++) {
             struct variant variant = variant_of_size(character, 33);
             variant.shape.extents[character->varying[k]] = extents[e];
-            variants_add(list, variant);
+            if (shape_count(&variant.shape) <= MODEST_ELEMENTS)
+                variants_add(list, variant);
         }
 }
 
@@ -87,19 +98,20 @@ void variants_add_small_sizes(struct variant_list *list, const struct boundaries
     sort_from(list, start);
 }
 
-/* About `count` elements, in rows of an odd length where the case has rows. */
-static struct variant variant_of_count(const struct character *character, uint64_t count,
-                                       uint64_t row) {
-    return character->varying_count == 1 ? variant_of_size(character, count)
-                                         : variant_of_matrix(character, cdiv(count, row), row);
+struct variant variant_of_count(const struct character *character, uint64_t count, uint64_t row) {
+    if (character->is_flat)
+        return variant_of_size(character, count);
+    count = cdiv(count, character->held_elements);
+    row = character->varying_count == 1 ? count : min_u64(row, count);
+    return with_extents(character, cdiv(count, row), row);
 }
 
 static void add_size_limit(struct variant_list *list, uint64_t above, uint64_t most) {
     const struct character *character = list->character;
-    uint64_t step = max_u64(character->demands.multiple_of, 1);
+    uint64_t step = max_u64(character->demands.multiple_of, 1) * character->held_elements;
     uint64_t limit = character->demands.max_size / step * step;
     if (character->varying_count == 1 && limit > above && limit <= most)
-        add_size(list, limit);
+        variants_add(list, variant_of_count(character, limit, 1));
 }
 
 void variants_add_grid_sizes(struct variant_list *list, const struct boundaries *boundaries) {

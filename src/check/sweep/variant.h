@@ -48,10 +48,10 @@ struct demands {
 struct character {
     const struct bench_case *c;
     struct demands demands;
-    bool is_flat; /* Only the element count matters, so variants may have any rank. */
-    int rank;
+    bool is_flat;          /* Only the element count matters, so variants may have any rank. */
     int varying[MAX_RANK]; /* The dimensions whose extents may change, outermost first. */
     int varying_count;
+    uint64_t held_elements; /* The product of the other extents. */
 };
 
 struct character character_of(const struct bench_case *c);
@@ -61,6 +61,8 @@ bool character_knows_stride(const struct character *character, int tensor, int d
 
 /* The least step, in a tensor's elements, that keeps the alignment that the kernel requires. */
 uint64_t character_aligned_elements(const struct character *character, int tensor);
+
+bool character_may_vary(const struct character *character, int dimension);
 
 /* The dimension that `multiple_of` speaks of, in one of the case's variants. */
 int character_inner_dimension(const struct character *character, const struct shape *shape);

@@ -36,20 +36,18 @@ static void add_own_trial(struct variant_list *list, enum trial_kind trial, uint
 }
 
 static struct variant variant_near(const struct character *character, uint64_t count) {
-    return character->varying_count == 1 ? variant_of_size(character, count)
-                                         : variant_of_matrix(character, cdiv(count, 264), 264);
+    return variant_of_count(character, count, 264);
 }
 
 static void add_special_values(struct variant_list *list) {
     const struct character *character = list->character;
     const struct bench_case *c = character->c;
-    struct variant variant = character->varying_count == 1
-                                 ? variant_of_size(character, SPECIAL_PERIOD * SPECIAL_PERIOD)
-                                 : variant_of_matrix(character, SPECIAL_PERIOD, SPECIAL_PERIOD);
+    struct variant variant =
+        variant_of_count(character, SPECIAL_PERIOD * SPECIAL_PERIOD, SPECIAL_PERIOD);
     variant.values = character->demands.finite ? VALUES_FINITE_SPECIAL : VALUES_SPECIAL;
     bool in_rounds = !variant_conform(character, &variant);
     if (in_rounds)
-        variant.shape = variant_of_size(character, SPECIAL_PERIOD).shape;
+        variant.shape = variant_of_count(character, SPECIAL_PERIOD, SPECIAL_PERIOD).shape;
     if (!c->tensors[0].is_input || !variant_conform(character, &variant) ||
         shape_count(&variant.shape) > MAX_LISTED_VALUES)
         return;

@@ -30,6 +30,8 @@ enum { MODEST_ELEMENTS = 1 << 22 };
 struct variant variant_of_size(const struct character *character, uint64_t inner);
 /* The case with these outermost and innermost extents. It has two that vary, or is flat. */
 struct variant variant_of_matrix(const struct character *character, uint64_t outer, uint64_t inner);
+/* The case with about `count` elements, in rows of this length where two extents vary. */
+struct variant variant_of_count(const struct character *character, uint64_t count, uint64_t row);
 /* Whether each new extent means a compile. */
 bool extents_cost_compiles(const struct character *character);
 /* Adds it, once it meets the kernel's demands. */

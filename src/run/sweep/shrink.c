@@ -64,7 +64,8 @@ static void shrink_shape(struct sweeper *sweeper, struct finding *failure) {
     if (sweeper->character.is_flat && failure->variant.shape.rank > 1)
         adopt(sweeper, failure, flat);
     for (int d = 0; d < failure->variant.shape.rank; d++)
-        shrink_dimension(sweeper, failure, d);
+        if (character_may_vary(&sweeper->character, d))
+            shrink_dimension(sweeper, failure, d);
 }
 
 /* A wrong value often needs nothing but the inputs of that one element. */
@@ -83,7 +84,8 @@ static void isolate_element(struct sweeper *sweeper, struct finding *failure) {
     }
     struct variant single = filled;
     for (int d = 0; d < single.shape.rank; d++)
-        single.shape.extents[d] = 1;
+        if (character_may_vary(&sweeper->character, d))
+            single.shape.extents[d] = 1;
     if (sweeper->character.is_flat)
         single.shape = (struct shape){1, {1}};
     if (!adopt_smaller(sweeper, failure, single) && lists_values)

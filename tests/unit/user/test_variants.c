@@ -128,6 +128,32 @@ static void packed_halves_stay_side_by_side(void **state) {
     }
 }
 
+static void an_extent_that_a_kernel_is_not_told_stays(void **state) {
+    (void)state;
+    const char *config =
+        "{'op': 'add', 'shape': [4, 8, 4096], 'inputs': {'y': {'shape': [4096]}}, " KERNEL(
+            "'args': ['x', 'y', 'out', 'n', 'shape[-2]']") "}";
+    const struct swept *all = sweep(config, true);
+    for (const struct swept *s = all; s->variant; s++) {
+        assert_int_equal(s->c.shape.extents[2], 4096);
+        assert_true(s->variant->is_large || s->c.count < 1 << 25);
+    }
+    assert_true(has_count(all, 3 * 5 * 4096));
+}
+
+static void a_kernel_of_one_size_still_meets_the_other_variants(void **state) {
+    (void)state;
+    const char *config = "{'op': 'add', 'size': 5000, " KERNEL(
+        "'args': ['x', 'y', 'out'], 'requires': {'min_size': 5000, 'max_size': 5000}") "}";
+    bool is_moved = false, has_values = false;
+    for (const struct swept *s = sweep(config, false); s->variant; s++) {
+        assert_int_equal(s->c.count, 5000);
+        is_moved |= s->c.tensors[0].layout.offset == 1;
+        has_values |= s->c.tensors[0].data.kind == DATA_VALUES;
+    }
+    assert_true(is_moved && has_values);
+}
+
 static void requirements_are_kept(void **state) {
     (void)state;
     const char *config = "{'op': 'add', 'size': 960, " KERNEL(
@@ -195,6 +221,8 @@ int main(void) {
         CASE_TEST(each_pointer_is_misaligned_alone),
         CASE_TEST(only_strides_that_a_kernel_is_told_change),
         CASE_TEST(packed_halves_stay_side_by_side),
+        CASE_TEST(an_extent_that_a_kernel_is_not_told_stays),
+        CASE_TEST(a_kernel_of_one_size_still_meets_the_other_variants),
         CASE_TEST(requirements_are_kept),
         CASE_TEST(any_two_inputs_meet_in_all_pairs),
         CASE_TEST(special_values_stay_in_their_domain),
