@@ -14,7 +14,7 @@ static const char header_prefix[] = "cpu_", overlay_prefix[] = "cpu_overlay_";
 
 static const char *const common_options[] = {
     "-std=c++17",
-    "-O2",
+    "-O3",
 #if defined(__x86_64__)
     "-march=native",
 #endif
