@@ -14,7 +14,6 @@ struct source {
     /* Generated: `extern "C"` kernels that take one struct by value. It may include the embedded
      * kernels/ files by bare name. NULL for a user's kernel, and where no step is a kernel. */
     const char *text;
-    bool has_barriers;  /* The CPU must run a block's threads as fibers. */
     bool needs_toolkit; /* Includes curand_kernel.h, on the CPU too. */
 
     /* A user's kernel. */

@@ -205,7 +205,6 @@ bool plan_tiled(struct draft *draft, const struct space *space, const char *draw
         return false;
 
     draft->plan->name = "tiled";
-    draft->plan->job.source.has_barriers = true;
     draft->vector = tiling.route.vector;
     draft->unroll = (int)cdiv(tiling.items, draft->block);
     draft->columns_aligned = route_columns_are_aligned(&tiling.route);
