@@ -35,6 +35,13 @@ static bool refuse_kernels(const struct case_list *list, struct error *err) {
     return true;
 }
 
+static bool check_kernels(const struct case_list *list, struct error *err) {
+    for (size_t k = 0; k < list->count; k++)
+        if (list->cases[k].kernel && !plan_user_check(&list->cases[k], err))
+            return error_wrap(err, "%s", list->cases[k].place);
+    return true;
+}
+
 static bool apply_filters(const struct options *options, struct case_list *list,
                           struct error *err) {
     if (list->count == 0)
@@ -54,7 +61,7 @@ static bool apply_filters(const struct options *options, struct case_list *list,
 
 bool cases_gather(const struct options *options, struct case_list *list, struct error *err) {
     return add_cases(options, list, err) && config_check_unique_ids(list, err) &&
-           (!options->no_user_kernels || refuse_kernels(list, err)) &&
+           (!options->no_user_kernels || refuse_kernels(list, err)) && check_kernels(list, err) &&
            apply_filters(options, list, err);
 }
 

@@ -12,6 +12,7 @@ struct outcome {
     struct scalar scalar;
     const char *failure;
     int at;
+    bool is_misspelt; /* No other values of the variables would mend it. */
 };
 
 struct evaluation {
@@ -19,6 +20,7 @@ struct evaluation {
     const struct scalar_variable *variables;
     size_t variable_count;
     struct outcome *outcomes;
+    bool is_misspelt; /* Of the item at hand, should it fail. */
     struct arena arena;
 };
 
@@ -35,6 +37,7 @@ static const char *look_up(struct evaluation *e, const char *name, struct scalar
         *result = *found;
         return NULL;
     }
+    e->is_misspelt = true;
     struct suggestion nearest = {.word = name};
     for (size_t k = 0; k < e->variable_count; k++)
         suggestion_offer(&nearest, e->variables[k].name);
@@ -83,6 +86,7 @@ static const char *call(struct evaluation *e, const struct syntax *item, struct 
     struct suggestion nearest = {.word = item->name};
     for (size_t k = 0; k < COUNT_OF(names); k++)
         suggestion_offer(&nearest, names[k]);
+    e->is_misspelt = true;
     if (strcmp(nearest.best, item->name) != 0)
         return arena_printf(&e->arena, "unknown function '%s'; did you mean '%s'?", item->name,
                             nearest.best);
@@ -90,6 +94,7 @@ static const char *call(struct evaluation *e, const struct syntax *item, struct 
         return "sizeof takes the name of a type";
     if (item->operand_count != 2)
         return arena_printf(&e->arena, "%s takes 2 arguments", item->name);
+    e->is_misspelt = false;
     if (strcmp(item->name, "cdiv") == 0)
         return divide_up(a, b, result);
     return arithmetic_apply(strcmp(item->name, "min") == 0 ? NODE_MIN : NODE_MAX, a, b, result);
@@ -124,6 +129,7 @@ static struct outcome evaluate(struct evaluation *e, const struct syntax *item) 
     if (item->kind == SYNTAX_CALL && strcmp(item->name, "sizeof") == 0 &&
         item->operand_count == 1 && e->tree.items[item->operands[0]].kind == SYNTAX_NAME) {
         out.failure = look_up_size(e, e->tree.items[item->operands[0]].name, &out.scalar);
+        out.is_misspelt = true;
         return out;
     }
     bool first_is_true = in[0].scalar.value != 0;
@@ -134,12 +140,15 @@ static struct outcome evaluate(struct evaluation *e, const struct syntax *item) 
     for (int k = 0; k < item->operand_count; k++)
         if (in[k].failure)
             return in[k];
+    e->is_misspelt = false;
     out.failure = apply(e, item, in, &out.scalar);
+    out.is_misspelt = e->is_misspelt;
     return out;
 }
 
-bool scalar_evaluate(const char *text, const struct scalar_variable *variables, size_t count,
-                     struct scalar *result, struct error *err) {
+/* Without a `result`, only what is misspelt fails. */
+static bool evaluate_text(const char *text, const struct scalar_variable *variables, size_t count,
+                          struct scalar *result, struct error *err) {
     struct evaluation e = {.variables = variables, .variable_count = count};
     bool ok = parser_parse(text, GRAMMAR_VALUE, &e.arena, &e.tree, err);
     if (ok) {
@@ -147,9 +156,21 @@ bool scalar_evaluate(const char *text, const struct scalar_variable *variables, 
         for (int k = 0; k < e.tree.count; k++)
             e.outcomes[k] = evaluate(&e, &e.tree.items[k]);
         const struct outcome *root = &e.outcomes[e.tree.count - 1];
-        *result = root->scalar;
-        ok = !root->failure || error_at(err, text, root->at, "%s", root->failure);
+        if (result)
+            *result = root->scalar;
+        if (root->failure && (result || root->is_misspelt))
+            ok = error_at(err, text, root->at, "%s", root->failure);
     }
     arena_free(&e.arena);
     return ok;
+}
+
+bool scalar_evaluate(const char *text, const struct scalar_variable *variables, size_t count,
+                     struct scalar *result, struct error *err) {
+    return evaluate_text(text, variables, count, result, err);
+}
+
+bool scalar_check(const char *text, const struct scalar_variable *variables, size_t count,
+                  struct error *err) {
+    return evaluate_text(text, variables, count, NULL, err);
 }

@@ -20,3 +20,6 @@ struct scalar_variable {
 
 bool scalar_evaluate(const char *text, const struct scalar_variable *variables, size_t count,
                      struct scalar *result, struct error *err);
+/* For when the values are not known yet: refuses bad syntax and unknown names, and nothing else. */
+bool scalar_check(const char *text, const struct scalar_variable *variables, size_t count,
+                  struct error *err);

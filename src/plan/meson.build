@@ -16,6 +16,7 @@ sources += files(
   'torch.c',
   'user.c',
   'user_arguments.c',
+  'user_check.c',
   'user_scope.c',
   'vendor.c',
 )

@@ -73,12 +73,7 @@ bool user_launch_shape(const struct bench_case *c, struct user_scope *scope,
                          "kernel.block has %" PRIu64 " threads, but CUDA takes at most %d", threads,
                          MAX_BLOCK_THREADS);
 
-    static const char *const names[3] = {"block[0]", "block[1]", "block[2]"};
-    scope->variables[scope->count++] = (struct scalar_variable){"block", {threads, true}};
-    for (int d = 0; d < 3; d++)
-        scope->variables[scope->count++] =
-            (struct scalar_variable){names[d], {step->block[d], true}};
-
+    user_scope_add_block(scope, step->block);
     uint64_t shared_bytes = 0;
     if (kernel->shared_bytes &&
         !user_evaluate_count(scope, "kernel.shared_bytes", kernel->shared_bytes, INT32_MAX,

@@ -12,8 +12,12 @@ struct user_scope {
 
 struct user_scope user_scope_create(const struct bench_case *c, const struct device_facts *facts,
                                     struct arena *arena);
+/* `block` and `block[k]`. */
+void user_scope_add_block(struct user_scope *scope, const uint32_t block[3]);
+/* "x, y, out". The caller frees it. */
+char *user_tensor_names(const struct bench_case *c);
 
-/* Sets the step's block, grid and shared_bytes, and adds `block` and `block[k]` to the scope. */
+/* Sets the step's block, grid and shared_bytes, and adds the block to the scope. */
 bool user_launch_shape(const struct bench_case *c, struct user_scope *scope,
                        struct kernel_step *step, struct error *err);
 

@@ -4,6 +4,7 @@
 #include "plan/user.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 struct packer {
@@ -28,13 +29,11 @@ static bool may_point_to(enum dtype pointee, const struct tensor *tensor) {
 
 static bool refuse_pointer(const struct packer *packer, const char *text,
                            const struct parameter_type *type) {
-    struct text names = {0};
-    for (int t = 0; t < packer->c->tensor_count; t++)
-        text_printf(&names, "%s%s", t ? ", " : "", packer->c->tensors[t].name);
+    char *names = user_tensor_names(packer->c);
     error_store(packer->err, ERROR_INPUT,
-                "`%s` needs a tensor (%s) or 0 for a null pointer, not `%s`", type->spelling,
-                text_string(&names), text);
-    text_free(&names);
+                "`%s` needs a tensor (%s) or 0 for a null pointer, not `%s`", type->spelling, names,
+                text);
+    free(names);
     return false;
 }
 
@@ -118,8 +117,8 @@ static bool fail_with_signature(const char *entry, const struct signature *signa
     struct text list = {0};
     for (int k = 0; k < signature->parameter_count; k++)
         text_printf(&list, "%s%s", k ? ", " : "", signature->parameters[k].spelling);
-    error_store(err, ERROR_INPUT, "%s. The kernel is %s(%s)", err->message, entry,
-                text_string(&list));
+    error_store(err, ERROR_INPUT, "%s%sThe kernel is %s(%s)", err->message,
+                strchr(err->message, '\n') ? "\n" : ". ", entry, text_string(&list));
     text_free(&list);
     return false;
 }

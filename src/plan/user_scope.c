@@ -75,6 +75,20 @@ struct user_scope user_scope_create(const struct bench_case *c, const struct dev
     return scope;
 }
 
+void user_scope_add_block(struct user_scope *scope, const uint32_t block[3]) {
+    static const char *const names[3] = {"block[0]", "block[1]", "block[2]"};
+    add(scope, "block", (number)block[0] * block[1] * block[2], true);
+    for (int d = 0; d < 3; d++)
+        add(scope, names[d], block[d], true);
+}
+
+char *user_tensor_names(const struct bench_case *c) {
+    struct text names = {0};
+    for (int t = 0; t < c->tensor_count; t++)
+        text_printf(&names, "%s%s", t ? ", " : "", c->tensors[t].name);
+    return text_take(&names);
+}
+
 bool user_evaluate_count(const struct user_scope *scope, const char *key, const char *text,
                          uint64_t most, uint64_t *count, struct error *err) {
     struct scalar scalar;

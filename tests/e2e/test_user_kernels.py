@@ -148,6 +148,14 @@ def test_what_cannot_be_used_costs_its_case_and_says_why(gpuelem, device):
     assert last["status"] == "pass", last["message"]
 
 
+def test_a_misspelt_argument_is_refused_before_anything_runs(gpuelem):
+    add = kernel("vector_add.cu", "vectorAdd", ["x", "y", ["C"], "n"])
+    outcome = gpuelem.verify([{"op": "add", "size": 8, "kernel": add}])
+    assert (outcome.code, outcome.stdout) == (2, "")
+    assert "kernel.args[2] must be a tensor (x, y, out)" in outcome.stderr
+    assert "config.json" in outcome.stderr
+
+
 def test_no_user_kernels_refuses_the_config(gpuelem):
     example = gpuelem.root / "configs/examples/add.json"
     for more in ([], ["--dry-run"], ["--filter", "*/tuned"]):

@@ -72,6 +72,22 @@ static void shapes_that_cuda_refuses_are_named(void **state) {
     }
 }
 
+static void only_misspellings_are_refused_without_a_device(void **state) {
+    (void)state;
+    static const char *const rows[][2] = {
+        {COPY(", 'grid': 'cdiv(n, 256'"), "kernel.grid: "},
+        {COPY(", 'grid': [1, 'shape[2]']"), "unknown name 'shape[2]'"},
+        {COPY(", 'block': 'block'"), "kernel.block: unknown name"},
+        {COPY(", 'shared_bytes': 'sizeof(z)'"), "kernel.shared_bytes: unknown name"},
+        {COPY(", 'grid': 'ceil(n, 2)'"), "unknown function"},
+    };
+    for (size_t k = 0; k < COUNT_OF(rows); k++) {
+        assert_false(plan_user_check(parse(rows[k][0]), &err));
+        assert_contains(err.message, rows[k][1]);
+    }
+    assert_true(plan_user_check(parse(COPY(", 'grid': 'cdiv(n, sm_count) / (block / 32)'")), &err));
+}
+
 static void the_offset_moves_as_the_config_says(void **state) {
     (void)state;
     struct kernel_step step;
@@ -96,6 +112,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         CASE_TEST(launch_shapes_follow_their_expressions),
         CASE_TEST(shapes_that_cuda_refuses_are_named),
+        CASE_TEST(only_misspellings_are_refused_without_a_device),
         CASE_TEST(the_offset_moves_as_the_config_says),
         CASE_TEST(names_are_found_as_whole_words),
     };

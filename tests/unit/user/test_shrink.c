@@ -36,7 +36,7 @@ static bool answer(void *context, const char *request, double timeout_seconds,
 
 struct verdict {
     const char *message;
-    const struct bench_case *smallest; /* NULL for a pass. */
+    struct bench_case smallest; /* All zero for a pass. */
     uint64_t variants;
 };
 
@@ -52,7 +52,8 @@ static struct verdict sweep(const char *config, struct worker *worker) {
     assert_true(sweep_case(c, &options, &result));
     assert_int_equal(result.status == STATUS_PASS, !result.reproducer_json);
     struct verdict verdict = {arena_strdup(&parsed.arena, result.message ? result.message : ""),
-                              result.reproducer_json ? parse(result.reproducer_json) : NULL,
+                              result.reproducer_json ? *parse(result.reproducer_json)
+                                                     : (struct bench_case){0},
                               result.sweep_variants};
     result_free(&result);
     return verdict;
@@ -86,7 +87,7 @@ PREDICATE(wide_and_tall, c->shape.extents[0] >= 5 && c->shape.extents[1] >= 40)
 static void a_sound_kernel_passes_every_variant(void **state) {
     (void)state;
     struct verdict verdict = sweep(FLAT, &(struct worker){.fails = never});
-    assert_null(verdict.smallest);
+    assert_null(verdict.smallest.id);
     assert_in_range(verdict.variants, 100, 200);
 }
 
@@ -108,7 +109,7 @@ static void failures_shrink_and_name_what_would_cover_them(void **state) {
     for (size_t k = 0; k < COUNT_OF(rows); k++) {
         struct verdict verdict = sweep(FLAT, &(struct worker){.fails = rows[k].fails});
         assert_contains(verdict.message, rows[k].words);
-        assert_int_equal(verdict.smallest->count, rows[k].count);
+        assert_int_equal(verdict.smallest.count, rows[k].count);
     }
     assert_contains(sweep(FLAT, &(struct worker){.fails = on_nan}).message, "{\"finite\": true}");
 }
@@ -116,7 +117,7 @@ static void failures_shrink_and_name_what_would_cover_them(void **state) {
 static void each_dimension_shrinks(void **state) {
     (void)state;
     struct verdict verdict = sweep(ROWS, &(struct worker){.fails = wide_and_tall});
-    assert_string_equal(verdict.smallest->id, "add/f32/5x40/user");
+    assert_string_equal(verdict.smallest.id, "add/f32/5x40/user");
 }
 
 static void no_requirement_excuses_a_wrong_distribution(void **state) {
@@ -128,7 +129,7 @@ static void no_requirement_excuses_a_wrong_distribution(void **state) {
 static void few_time_outs_are_spent_on_shrinking(void **state) {
     (void)state;
     struct worker worker = {from_777, FAULT_TIMEOUT, 0};
-    assert_in_range(sweep(FLAT, &worker).smallest->count, 777, 1024);
+    assert_in_range(sweep(FLAT, &worker).smallest.count, 777, 1024);
     assert_in_range(worker.failures, 2, 3);
 }
 

@@ -40,17 +40,18 @@ static void every_variant_is_a_valid_case(void **state) {
         "{'op': 'div', 'dtype': 'i8', 'size': 1}",
         "{'op': 'add', 'shape': [8, 16], 'inputs': {'y': {'shape': [16]}}}",
         "{'op': 'add', 'shape': [8, 16], 'inputs': {'y': {'shape': []}}}",
-        "{'op': 'add', 'shape': [8, 1, 16], 'inputs': {'x': {'order': 'f'}, 'y': {'shape': [8, 1, "
-        "1]}}}",
+        ("{'op': 'add', 'shape': [8, 1, 16], 'inputs': {'x': {'order': 'f'}, 'y': {'shape': [8, 1, "
+         "1]}}}"),
         "{'op': 'copy', 'shape': [2, 3, 4, 5], 'out': {'order': [0, 2, 3, 1], 'dtype': 'bf16'}}",
-        "{'op': 'copy', 'shape': [4, 5], 'inputs': {'x': {'strides': [0, -2]}}, 'out': {'strides': "
-        "[7, 1]}}",
+        ("{'op': 'copy', 'shape': [4, 5], 'inputs': {'x': {'strides': [0, -2]}}, 'out': "
+         "{'strides': "
+         "[7, 1]}}"),
         "{'op': 'add', 'size': 64, 'out': {'alias': 'x'}}",
-        "{'op': 'add', 'shape': [4, 5], 'inputs': {'x': {'order': 'f', 'offset': 1}}, 'out': "
-        "{'alias': 'x'}}",
-        "{'expr': 'silu(x) * y', 'shape': [8, 16], 'inputs': {'x': {'strides': ['2 * shape[1]', "
-        "1]}, "
-        "'y': {'alias': 'x', 'offset': 'shape[1]'}}}",
+        ("{'op': 'add', 'shape': [4, 5], 'inputs': {'x': {'order': 'f', 'offset': 1}}, 'out': "
+         "{'alias': 'x'}}"),
+        ("{'expr': 'silu(x) * y', 'shape': [8, 16], 'inputs': {'x': {'strides': ['2 * shape[1]', "
+         "1]}, "
+         "'y': {'alias': 'x', 'offset': 'shape[1]'}}}"),
         "{'expr': 'm = b * m + g; w = w - m', 'params': {'b': 0.9}, 'size': 64}",
         "{'expr': 's = x + 1; out = s * 2', 'outputs': {'s': {}}, 'size': 64}",
         "{'op': 'add', 'size': 3, 'inputs': {'x': {'values': [1, 2, 3]}, 'y': {'fill': 2}}}",

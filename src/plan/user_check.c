@@ -1,0 +1,42 @@
+/* The mistakes in a kernel's expressions that show without a device or a compile. */
+#include "plan/user.h"
+
+static bool check_texts(const struct user_scope *scope, const char *key, const char *const *texts,
+                        int count, struct error *err) {
+    for (int k = 0; k < count && texts[k]; k++)
+        if (!scalar_check(texts[k], scope->variables, scope->count, err))
+            return error_wrap(err, "%s", key);
+    return true;
+}
+
+static bool check_argument(const struct bench_case *c, const struct user_scope *scope,
+                           const struct user_argument *argument, struct error *err) {
+    for (int k = 0; k < argument->member_count; k++)
+        if (!check_argument(c, scope, &argument->members[k], err))
+            return false;
+    return !argument->text || case_tensor(c, argument->text) >= 0 ||
+           scalar_check(argument->text, scope->variables, scope->count, err);
+}
+
+static bool check_arguments(const struct bench_case *c, const struct user_scope *scope,
+                            struct arena *arena, struct error *err) {
+    for (int k = 0; k < c->kernel->argument_count; k++)
+        if (!check_argument(c, scope, &c->kernel->arguments[k], err))
+            return error_wrap(err, "kernel.args[%d] must be a tensor (%s) or an expression", k,
+                              (char *)arena_adopt(arena, user_tensor_names(c)));
+    return true;
+}
+
+bool plan_user_check(const struct bench_case *c, struct error *err) {
+    const struct user_kernel *kernel = c->kernel;
+    struct arena arena = {0};
+    struct user_scope scope = user_scope_create(c, &(struct device_facts){0}, &arena);
+    bool ok = check_texts(&scope, "kernel.block", kernel->block, 3, err);
+    user_scope_add_block(&scope, (uint32_t[]){1, 1, 1});
+    ok = ok && check_texts(&scope, "kernel.grid", kernel->grid, 3, err) &&
+         check_texts(&scope, "kernel.shared_bytes", &kernel->shared_bytes, 1, err) &&
+         check_texts(&scope, "kernel.offset_increment", &kernel->offset_increment, 1, err) &&
+         check_arguments(c, &scope, &arena, err);
+    arena_free(&arena);
+    return ok;
+}
