@@ -88,6 +88,13 @@ def test_the_corpus_has_every_kind():
     assert {int(fault["fault"].rstrip("ab")) for fault in CORPUS} == set(range(1, 23))
 
 
+def test_the_manual_lists_the_corpus():
+    manual = (ROOT / "docs" / "your-kernel.md").read_text()
+    for fault in CORPUS:
+        kinds = " or ".join(f"`{kind}`" for kind in fault["kinds"])
+        assert f"| {fault['fault']} | {fault['what']} | {kinds} |" in manual
+
+
 @pytest.mark.parametrize(("fault", "device"), RUNS)
 def test_the_fault_is_caught_and_its_twin_passes(fault, device):
     faulty, twin = (swept(device)[f"{role}-{fault['fault']}"] for role in ("faulty", "twin"))
