@@ -137,5 +137,5 @@ def test_native_checksums_are_the_same_everywhere(gpuelem, device):
             expected.append(checksum)
     results = verify(gpuelem, device, cases)
     assert all(result["check"]["exact"] for result in results)
-    found = [(result["id"], result["check"]["checksum"]) for result in results]
-    assert found == [(result["id"], checksum) for result, checksum in zip(results, expected)]
+    pairs = zip(results, expected, strict=True)
+    assert not [(r["id"], r["check"]["checksum"]) for r, e in pairs if r["check"]["checksum"] != e]

@@ -37,7 +37,8 @@ def differences(line, result, folder):
     out = np.load(folder / "out.npy", mmap_mode="r").reshape(-1)
     ends = out[:6].tolist() + out[-6:].tolist()
     recorded = [int(y) if isinstance(y, str) else y for y in line["head"] + line["tail"]]
-    if not all(abs(a - b) <= allowance(line["case"], b) for a, b in zip(ends, recorded)):
+    pairs = zip(ends, recorded, strict=True)
+    if not all(abs(a - b) <= allowance(line["case"], b) for a, b in pairs):
         yield f"the ends are {ends}, not {recorded}"
     for key, name in [("sha256", "out.npy"), ("mask_sha256", "mask.npy")]:
         if key in line:
@@ -56,8 +57,7 @@ def test_reproduces_the_recording(gpuelem, device):
         cases = [{**line["case"], "name": f"line{start + k}"} for k, line in enumerate(batch)]
         outcome = gpuelem.verify(cases, "--dump", dump, device=device)
         assert outcome.stdout, outcome.stderr
-        assert len(outcome.results) == len(batch)
-        for k, (line, result) in enumerate(zip(batch, outcome.results)):
+        for k, (line, result) in enumerate(zip(batch, outcome.results, strict=True)):
             found = [] if result["status"] == "pass" else [result["message"]]
             if result["status"] in ("pass", "fail"):
                 found += differences(line, result, dump / str(k))

@@ -10,7 +10,9 @@ static const double narrow_slack = 0x1p-14, wide_slack = 0x1p-18;
 /* An f32 rejection test errs by up to this share. */
 static const double binomial_slack = 0x1p-12;
 /* An element with more slack than this would only blunt the tests of the others. */
-static const double useless_slack = 0x1p-3;
+static const double useless_slack = 0x1p-2;
+/* A coarse dtype earns no more than this, or nothing could fail. */
+static const double most_rounding_slack = 0.1;
 
 static const struct cell whole_cell = {0, 1, 0}; /* Of an element that tells nothing. */
 
@@ -102,12 +104,15 @@ static double slack_of(const struct law *law, double first, double second) {
     const double draws = law->kind == OP_BINOMIAL ? binomial_slack
                          : narrow                 ? narrow_slack
                                                   : wide_slack;
-    if (law->c->rng.stream == STREAM_NATIVE)
-        return draws + 3 * step_chance(law, law->working, first, second);
-    /* Others may round down, wrap an endpoint, or work in the dtype; and take 1 - p in f32. */
+    const double working = 3 * step_chance(law, law->working, first, second);
+    if (law->c->rng.stream == STREAM_NATIVE || law->kind == OP_BINOMIAL)
+        return draws + working;
+    /* Others may work in the dtype, take 1 - p in f32, and round down to keep below `high`. */
+    const double step = step_chance(law, law->dtype, first, second);
     const double parameter = law->kind == OP_GEOMETRIC ? 0x1p-22 / first : 0;
-    const double steps = law->kind == OP_BINOMIAL ? 0 : step_chance(law, law->dtype, first, second);
-    return draws + parameter + 3 * fmax(steps, step_chance(law, law->working, first, second));
+    const double rounding =
+        fmax(fmin(3 * step, most_rounding_slack), law->kind == OP_UNIFORM ? step : 0);
+    return draws + parameter + fmax(working, rounding);
 }
 
 static struct cell value_cell(const struct law *law, const struct block *block, size_t k,

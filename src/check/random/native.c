@@ -65,29 +65,26 @@ struct fields {
 
 static void draw_fields(const struct rng *rng, int width, int slot, uint64_t start, size_t count,
                         struct fields *fields) {
-    const size_t per_block = 128 / width;
-    fields->first = start % per_block;
-    native_blocks(rng, slot, start / per_block, cdiv(fields->first + count, per_block),
+    fields->first = start * width % 128 / width;
+    native_blocks(rng, slot, block_of(width, start), cdiv((fields->first + count) * width, 128),
                   fields->blocks);
 }
 
-#define EACH_FIELD(of, statement)                                                                  \
-    _Pragma("omp simd") for (size_t k = 0; k < count; k++) {                                       \
-        const __auto_type field = fields->of[fields->first + k];                                   \
-        statement;                                                                                 \
+/* Where `width` is `bits`, runs the statement for each `field` and its number `k`. */
+#define EACH_FIELD(bits, statement)                                                                \
+    if (width == (bits)) {                                                                         \
+        _Pragma("omp simd") for (size_t k = 0; k < count; k++) {                                   \
+            const uint##bits##_t field = fields->of##bits[fields->first + k];                      \
+            statement;                                                                             \
+        }                                                                                          \
     }
 
 VECTORIZED static void widen_fields(const struct fields *fields, int width, size_t count,
                                     uint64_t *bits) {
-    if (width == 8) {
-        EACH_FIELD(of8, bits[k] = field)
-    } else if (width == 16) {
-        EACH_FIELD(of16, bits[k] = field)
-    } else if (width == 32) {
-        EACH_FIELD(of32, bits[k] = field)
-    } else {
-        EACH_FIELD(of64, bits[k] = field)
-    }
+    EACH_FIELD(8, bits[k] = field);
+    EACH_FIELD(16, bits[k] = field);
+    EACH_FIELD(32, bits[k] = field);
+    EACH_FIELD(64, bits[k] = field);
 }
 
 void native_bits(const struct rng *rng, int width, int slot, uint64_t start, size_t count,
@@ -103,13 +100,9 @@ static int unit_width(enum dtype dtype) {
 
 VECTORIZED static void fields_to_units(const struct fields *fields, int width, size_t count,
                                        double *values) {
-    if (width == 16) {
-        EACH_FIELD(of16, values[k] = (field + 0.5) * 0x1p-16)
-    } else if (width == 32) {
-        EACH_FIELD(of32, values[k] = (int32_t)(field >> 8) * 0x1p-24)
-    } else {
-        EACH_FIELD(of64, values[k] = (double)(int64_t)(field >> 11) * 0x1p-53)
-    }
+    EACH_FIELD(16, values[k] = (field + 0.5) * 0x1p-16);
+    EACH_FIELD(32, values[k] = (int32_t)(field >> 8) * 0x1p-24);
+    EACH_FIELD(64, values[k] = (double)(int64_t)(field >> 11) * 0x1p-53);
 }
 
 void native_units(const struct rng *rng, enum dtype dtype, int slot, uint64_t start, size_t count,
@@ -124,11 +117,8 @@ void native_units(const struct rng *rng, enum dtype dtype, int slot, uint64_t st
 
 VECTORIZED static void fields_to_opens(const struct fields *fields, int width, size_t count,
                                        double *values) {
-    if (width == 32) {
-        EACH_FIELD(of32, values[k] = native_open32(field))
-    } else {
-        EACH_FIELD(of64, values[k] = native_open64(field))
-    }
+    EACH_FIELD(32, values[k] = native_open32(field));
+    EACH_FIELD(64, values[k] = native_open64(field));
 }
 
 void native_opens(const struct rng *rng, enum dtype working, uint64_t start, size_t count,
@@ -182,11 +172,12 @@ enum { TIE = 2 };
 /* What the high half of each chance says. A NaN gives 0. Returns whether any is a TIE. */
 VECTORIZED static bool events_by_high_half(const struct fields *fields, const double *chances,
                                            size_t count, uint8_t *events) {
+    const int width = 16;
     int32_t verdicts[BLOCK], all = 0;
-    EACH_FIELD(of16, {
+    EACH_FIELD(16, {
         const float lead = (float)(chances[k] * 0x1p16 - field);
         verdicts[k] = (lead > 1) + TIE * ((lead >= 0) & (lead <= 1));
-    })
+    });
 #pragma omp simd reduction(| : all)
     for (size_t k = 0; k < count; k++) {
         events[k] = (uint8_t)verdicts[k];

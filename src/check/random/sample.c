@@ -15,7 +15,7 @@ enum {
     SPREAD_CHUNKS = 4,
     MAX_LAGS = 32,
     MAX_CHUNKS = LEADING_CHUNKS + SPREAD_CHUNKS + 2 * MAX_LAGS,
-    ENOUGH_PAIRS = 128, /* To notice that half of the draws repeat. */
+    ENOUGH_PAIRS = 400, /* Sharp ones, to notice that draws repeat. */
 };
 
 /* Two scores are alike when this many of their leading bits agree. */
@@ -27,6 +27,7 @@ struct scored_chunk {
     size_t count;
     uint16_t *scores;
     uint64_t informative; /* Scores that are more than noise. */
+    double sharpness;     /* Each counts 1 from a point, and far less from a wide cell. */
     double slack_sum, greatest_slack;
 };
 
@@ -104,7 +105,9 @@ void sample_add(struct sample *sample, uint64_t start, size_t count, const struc
         chunk->scores[start - chunk->start + k] = score >= SCORES ? SCORES - 1
                                                   : score > 0     ? (uint16_t)score
                                                                   : 0;
-        chunk->informative += cell.through - cell.below < 1;
+        const double outside = 1 - (cell.through - cell.below);
+        chunk->informative += outside > 0;
+        chunk->sharpness += outside * outside * outside;
         chunk->slack_sum += cell.slack;
         chunk->greatest_slack =
             cell.slack > chunk->greatest_slack ? cell.slack : chunk->greatest_slack;
@@ -197,15 +200,25 @@ static void judge_lags(const struct sample *sample, const char *noun, struct fin
     findings_test(findings, worst, "%s that are alike at a lag of %" PRIu64, noun, worst_lag);
 }
 
+/* At least this many: the leading chunks' own, or the first chunk's partners. */
+static uint64_t pairs_at(const struct sample *sample, uint64_t lag) {
+    const uint64_t leading = (uint64_t)LEADING_CHUNKS * CHUNK_ELEMENTS;
+    return min_u64(sample->count - lag, max_u64(leading, lag + CHUNK_ELEMENTS) - lag);
+}
+
 void sample_name_weak_tests(const struct sample *sample, struct findings *findings) {
-    uint64_t informative = 0, weak_from = UINT64_MAX;
-    for (int k = 0; k < sample->chunk_count; k++)
+    uint64_t total = 0, informative = 0, weak_from = UINT64_MAX;
+    double sharpness = 0;
+    for (int k = 0; k < sample->chunk_count; k++) {
+        total += sample->chunks[k].count;
         informative += sample->chunks[k].informative;
+        sharpness += sample->chunks[k].sharpness;
+    }
     /* Below this, a tenth of the chance could be misplaced unseen. */
     if ((double)informative < ALARM_NATS / (2 * 0.1 * 0.1))
         findings_untested(findings, "distribution");
     for (int k = 0; k < sample->lag_count; k++)
-        if (min_u64(informative, sample->count - sample->lags[k]) < ENOUGH_PAIRS)
+        if (sharpness / (double)total * (double)pairs_at(sample, sample->lags[k]) < ENOUGH_PAIRS)
             weak_from = min_u64(weak_from, sample->lags[k]);
     char name[64];
     snprintf(name, sizeof name, "correlation from lag %" PRIu64 " up", weak_from);

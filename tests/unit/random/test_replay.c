@@ -2,6 +2,7 @@
 #include "fixture.h"
 
 #include "check/random/native.h"
+#include "check/random/torch.h"
 
 #include <math.h>
 
@@ -83,6 +84,25 @@ static void pytorchs_permutation_is_known(void **state) {
     made_up_close(&made);
 }
 
+/* The recording's one case that is too large for the CPU device. */
+static void pytorch_splits_a_launch_above_2_gib(void **state) {
+    (void)state;
+    const char config[] = "{\"op\": \"uniform\", \"size\": 536871939, \"rng\": "
+                          "{\"stream\": \"torch\", \"seed\": 1099511627781, \"offset\": 16}}";
+    struct case_list list = {0};
+    struct error err;
+    assert_true(config_add_text(&list, config, strlen(config), "test", NULL, &err));
+    const struct torch_stream stream = {
+        list.cases, stream_torch_layout(list.cases, RESIDENT_THREADS, &list.arena)};
+    double first, last;
+    torch_units(&stream, 0, 1, &first);
+    torch_units(&stream, list.cases->count - 1, 1, &last);
+    assert_true(fmaf((float)first, 0.7F + 1.5F, -1.5F) == (float)-0.6581712365150452);
+    assert_true(fmaf((float)last, 0.7F + 1.5F, -1.5F) == (float)0.6601422429084778);
+    assert_int_equal(stream.layout.offset_after, 3996);
+    case_list_free(&list);
+}
+
 static void a_binomial_of_another_stream_fails(void **state) {
     (void)state;
     const char *const streams[] = {"native", "torch"};
@@ -162,6 +182,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_near_miss_fails),
         cmocka_unit_test(pytorchs_permutation_is_known),
+        cmocka_unit_test(pytorch_splits_a_launch_above_2_gib),
         cmocka_unit_test(a_binomial_of_another_stream_fails),
         cmocka_unit_test(a_dropout_is_held_to_its_own_mask),
         cmocka_unit_test(dropping_everything_gives_no_nan),

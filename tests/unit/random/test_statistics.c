@@ -36,7 +36,7 @@ static number swapped_event(struct site s) {
 }
 
 static number event_of_eight_bits(struct site s) {
-    return s.faulty ? word_at(s, s.i) % 256 < 0.001 * 256 : unit_at(s, s.i) < 0.001;
+    return s.faulty ? word_at(s, s.i) % 256 == 0 : unit_at(s, s.i) < 0.001;
 }
 
 static number event_per_vector(struct site s) {
@@ -100,6 +100,10 @@ static number wide_normal(struct site s) {
     return gauss_at(s, s.i) * (s.faulty ? 1.05 : 1);
 }
 
+static number forgotten_std(struct site s) {
+    return gauss_at(s, s.i) * (s.faulty ? 1 : 4);
+}
+
 static number clipped_normal(struct site s) {
     return fmin(gauss_at(s, s.i), s.faulty ? 3.3 : INFINITY);
 }
@@ -143,6 +147,7 @@ static const struct trial {
     TRIAL(rounds_to_high, "1001 is outside", "op": "uniform", "size": 5e5, "params": {"low": 1000, "high": 1001}),
     TRIAL(log_of_zero, "inf is outside", "op": "exponential", "size": 100),
     TRIAL(wide_normal, "quantiles", "op": "normal", "dtype": "f16", "size": 2e5),
+    TRIAL(forgotten_std, "quantiles", "op": "normal", "dtype": "f8e5m2", "size": 1e4, "params": {"std": 4}),
     TRIAL(clipped_normal, "and 1: 0%", "op": "normal", "dtype": "f64", "size": 2e5),
     TRIAL(shifted_log_normal, "quantiles", "op": "log_normal", "size": 2e4),
     TRIAL(half_cauchy, "quantiles", "op": "cauchy", "size": 1e4),
@@ -218,10 +223,20 @@ static void a_rare_uniform_of_one_is_a_note(void **state) {
 static void tests_without_enough_draws_are_named(void **state) {
     (void)state;
     struct made_up made =
-        made_up_open("{\"op\": \"uniform\", \"impl\": \"classic\", \"size\": 300}");
+        made_up_open("{\"op\": \"uniform\", \"impl\": \"classic\", \"size\": 600}");
     fill(&made, repeats_per_half, 0, false);
     assert_string_equal(assert_passes(&made),
                         "note: too few draws to test: distribution, correlation from lag 256 up\n");
+    made_up_close(&made);
+}
+
+static void rare_events_need_more_draws(void **state) {
+    (void)state;
+    struct made_up made = made_up_open("{\"op\": \"bernoulli\", \"impl\": \"classic\", \"size\": "
+                                       "5e4, \"params\": {\"p\": 0.001}}");
+    fill(&made, event_of_eight_bits, 0, false);
+    assert_string_equal(assert_passes(&made),
+                        "note: too few draws to test: correlation from lag 1 up\n");
     made_up_close(&made);
 }
 
@@ -232,6 +247,7 @@ int main(void) {
         cmocka_unit_test(binomials_are_judged_by_their_own_parameters),
         cmocka_unit_test(a_rare_uniform_of_one_is_a_note),
         cmocka_unit_test(tests_without_enough_draws_are_named),
+        cmocka_unit_test(rare_events_need_more_draws),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
