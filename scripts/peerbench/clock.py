@@ -14,7 +14,7 @@ SLOW_SAMPLES = 5  # For a batch so long that a few samples agree.
 SLOW_BATCH_US = 30_000
 QUEUED_BATCH_US = 5_000
 MAX_QUEUED_LAUNCHES = 128  # The driver's queue is finite, and an op may be several kernels.
-WARM_UP_SECONDS = 0.03
+WARM_UP_SECONDS = 0.15  # As in gpuelem: a card steps its clock after about 0.1 s of work.
 LEAST_SPIN_CYCLES = 1 << 19
 MOST_SPIN_CYCLES = 1 << 27
 
