@@ -3,7 +3,7 @@
 
 #include "types.cuh"
 
-#define KERNEL extern "C" __global__ void __launch_bounds__(BLOCK)
+#define KERNEL extern "C" __global__ void __launch_bounds__(BLOCK, LEAST_BLOCKS_PER_SM)
 
 using Offset = Either<sizeof(Index) == 8, i64, i32>;
 

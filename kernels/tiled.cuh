@@ -48,17 +48,34 @@ struct Rows {
     }
 };
 
-// `Prefetch` has the L2 cache fetch whole lines, for a neighbouring tile to find.
-template <bool Prefetch>
+// Which pack of which row is whose. A warp spreads over `WarpRows` rows, or goes on along one.
+template <u32 RowPacks, u32 WarpRows>
+struct Seats {
+    static constexpr u32 width = WarpRows == 1 ? RowPacks : 32 / WarpRows;
+
+    static INLINE u32 row(u32 item) {
+        return item / (RowPacks * WarpRows) * WarpRows + item / width % WarpRows;
+    }
+    static INLINE u32 pack(u32 item) {
+        return item / (width * WarpRows) * width % RowPacks + item % width;
+    }
+};
+
+// The L2 cache fetches the `Prefetch` bytes around it too, for a neighbouring tile to find.
+template <int Prefetch>
 INLINE void start_copy(void *shared, const void *global) {
 #if __CUDA_ARCH__ >= 800
-    u32 target = u32(__cvta_generic_to_shared(shared));
-    if constexpr (Prefetch)
-        asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16;" ::"r"(target), "l"(global)
-                     : "memory");
+#define COPY_ASYNC(qualifier)                                                                      \
+    asm volatile("cp.async.cg.shared.global" qualifier                                             \
+                 " [%0], [%1], 16;" ::"r"(u32(__cvta_generic_to_shared(shared))),                  \
+                 "l"(global)                                                                       \
+                 : "memory")
+    if constexpr (Prefetch == 256)
+        COPY_ASYNC(".L2::256B");
+    else if constexpr (Prefetch == 128)
+        COPY_ASYNC(".L2::128B");
     else
-        asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(target), "l"(global)
-                     : "memory");
+        COPY_ASYNC("");
 #else
     *(uint4 *)shared = *(const uint4 *)global;
 #endif
@@ -74,14 +91,14 @@ INLINE void finish_copies() {
 // An input's runs within a tile: each reaches from `Low` to `High`, relative to where `Global`
 // puts its row, and takes at most `Granules` aligned granules. `Shared` places the copy.
 template <class RunRows, class Global, class Shared, class Low, class High, int Granules,
-          bool Prefetch>
+          int Prefetch>
 struct Runs : RunRows {
     using GlobalCourse = Global;
     using SharedRows = Shared;
     using LowEdge = Low;
     using HighEdge = High;
     static constexpr int granules = Granules;
-    static constexpr bool prefetch = Prefetch;
+    static constexpr int prefetch = Prefetch;
 };
 
 // An input that goes through shared memory, from byte `Start` up to `End`. Strides there equal the
@@ -142,7 +159,7 @@ struct StagedOperand : Registers<T> {
 // A row has the columns from `Begin` to `End`. A tile that has all `WholeColumns` has only whole
 // packs; -1 says that none does, and 0 that all do.
 template <class Body, class Numbering, class Heads, class Rows, class Begin, class End,
-          int WholeColumns, int RowPacks, int SharedBytes>
+          int WholeColumns, class Seats, int SharedBytes>
 struct Tiled {
     template <class... Operands>
     static INLINE void run(const Arguments &a, Operands... operands) {
@@ -167,8 +184,8 @@ struct Tiled {
                             Operands &...operands) {
         Span spans[UNROLL];
         FOR_EACH (u, UNROLL) {
-            u32 item = u * BLOCK + thread_in_block(), row = item / RowPacks;
-            spans[u] = span_in_row<Ragged, Heads>(tile, row, item % RowPacks, Begin::of(tile),
+            u32 item = u * BLOCK + thread_in_block(), row = Seats::row(item);
+            spans[u] = span_in_row<Ragged, Heads>(tile, row, Seats::pack(item), Begin::of(tile),
                                                   End::of(tile), Rows::exists(tile, row));
         }
         load_all(a, spans, operands...);

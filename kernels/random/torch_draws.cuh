@@ -18,7 +18,7 @@ INLINE f32 torch_radius(f32 u) {
 #ifdef __CUDA_ARCH__
     f32 square = -2 * logf(u), inverse = approximate::rsqrt(square);
     f32 root = square * inverse;
-    return u == 1 ? -0.0f : fmaf(fmaf(-root, root, square), inverse / 2, root);
+    return fmaxf(fmaf(fmaf(-root, root, square), inverse / 2, root), -0.0f); // NaN for u = 1.
 #else
     return sqrtf(-2 * logf(u));
 #endif

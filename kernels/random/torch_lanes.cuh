@@ -8,11 +8,12 @@
 
 enum { ITEMS, PIECE_START, PIECE_COUNT, PIECE_THREADS, PIECE_OFFSET };
 
-template <class Body, class Draws>
+// `Threads` is PyTorch's number where that is known when compiling, else 0.
+template <class Body, class Draws, u64 Threads>
 struct TorchLanes {
     template <class... Operands>
     static INLINE void run(const Arguments &a, Operands... operands) {
-        Index items = Index(a.sizes[ITEMS]), threads = Index(a.sizes[PIECE_THREADS]);
+        Index items = Index(a.sizes[ITEMS]), threads = imitated_threads(a);
         grid_stride((items + BLOCK - 1) / BLOCK, [&](Index chunk) {
             Index item = chunk * BLOCK + threadIdx.x;
             if (item >= items)
@@ -28,11 +29,15 @@ struct TorchLanes {
     }
 
   private:
+    static INLINE Index imitated_threads(const Arguments &a) {
+        return Index(Threads ? Threads : a.sizes[PIECE_THREADS]);
+    }
+
     template <bool Ragged, class... Operands>
     static INLINE void step(const Arguments &a, Draws &draws, Index first, Operands &...operands) {
         Span spans[UNROLL];
         FOR_EACH (lane, UNROLL) {
-            Index position = first + lane * Index(a.sizes[PIECE_THREADS]);
+            Index position = first + lane * imitated_threads(a);
             spans[lane] = !Ragged ? whole_span(0, 0, position)
                                   : span_in_row<true, NoHeads>(0, 0, position / VECTOR, 0,
                                                                Offset(a.sizes[PIECE_COUNT]), true);

@@ -7,6 +7,10 @@
 
 /* Covers the packs past a tensor's end, whose positions a kernel still works out. */
 enum { INDEX_MARGIN = 1 << 26 };
+enum {
+    LOADED_LATENCY_NS = 2450,     /* From a block's start to its end, on a busy bus. */
+    SHARED_BYTES_TO_SPARE = 2048, /* For the driver's part of each block's, and rounding. */
+};
 
 struct draft draft_start(const struct bench_case *c, const struct device_facts *facts,
                          struct plan *plan) {
@@ -34,6 +38,28 @@ const char *draft_type(enum dtype dtype) {
 
 const char *draft_role(const struct tensor *tensor) {
     return !tensor->is_output ? "READ" : tensor->is_input ? "UPDATE" : "WRITE";
+}
+
+uint64_t draft_wanted_bytes_in_flight(const struct draft *draft) {
+    const struct device_facts *facts = draft->facts;
+    return facts->sm_count ? (uint64_t)(facts->peak_gb_per_s * LOADED_LATENCY_NS / facts->sm_count)
+                           : 0;
+}
+
+uint64_t draft_pack_traffic(const struct draft *draft) {
+    uint64_t bytes = 0;
+    for (int t = 0; t < draft->c->tensor_count; t++) {
+        const struct tensor *tensor = &draft->c->tensors[t];
+        if (!tensor->packed_bits && !tensor_is_broadcast(draft->c, t))
+            bytes += (uint64_t)dtypes[tensor->dtype].bytes * (tensor->is_input + tensor->is_output);
+    }
+    return bytes * draft->vector;
+}
+
+void draft_limit_blocks(struct draft *draft, uint64_t blocks, uint64_t shared_bytes) {
+    uint64_t share = (uint64_t)draft->facts->shared_bytes_per_sm / blocks;
+    uint64_t taken = shared_bytes + SHARED_BYTES_TO_SPARE;
+    draft->ballast_bytes = share > taken ? (uint32_t)(share - taken) : 0;
 }
 
 const char *draft_bits(struct draft *draft, enum dtype dtype, uint64_t bits) {
@@ -101,6 +127,7 @@ void draft_add_launch(struct draft *draft, struct draft_launch launch) {
         .entry = launch.entry,
         .grid = {(uint32_t)blocks, 1, 1},
         .block = {(uint32_t)draft->block, 1, 1},
+        .shared_bytes = draft->ballast_bytes,
         .arguments = (const unsigned char *)words,
         .argument_bytes = word_count * sizeof *words,
         .parameter_positions = &only_parameter,
@@ -129,10 +156,11 @@ static char *assemble(const struct draft *draft) {
                 "using Index = %s;\n"
                 "constexpr int BLOCK = %d, VECTOR = %d, UNROLL = %d, COLUMN_ALIGNMENT = %d;\n"
                 "constexpr int TENSOR_COUNT = %d, SIZE_COUNT = %d, VALUE_COUNT = %d;\n"
+                "constexpr int LEAST_BLOCKS_PER_SM = %d;\n"
                 "constexpr bool ONE_PASS = %s;\n\n",
                 draft->wide_index ? "u64" : "u32", draft->block, draft->vector, draft->unroll,
                 draft->columns_aligned ? draft->vector : 1, draft->tensor_count, draft->size_count,
-                value_slots(draft), draft->one_pass ? "true" : "false");
+                value_slots(draft), draft->least_blocks_per_sm, draft->one_pass ? "true" : "false");
     text_printf(&source, "%s\n%s\n%s\n%s", text_string(&draft->includes), text_string(&draft->body),
                 text_string(&draft->types), text_string(&draft->kernels));
     return text_take(&source);

@@ -15,6 +15,9 @@ struct draft {
     bool wide_index, columns_aligned, one_pass;
     int block, vector, unroll;
     int tensor_count, size_count;
+    int least_blocks_per_sm; /* Caps the registers. 0 leaves them to the compiler. */
+
+    uint32_t ballast_bytes; /* Shared memory that is asked for only to keep blocks off an SM. */
 
     struct text includes, body, types, kernels;
     uint64_t *values;
@@ -36,6 +39,14 @@ struct draft draft_start(const struct bench_case *c, const struct device_facts *
 void draft_include(struct draft *draft, const char *file);
 const char *draft_type(enum dtype dtype);
 const char *draft_role(const struct tensor *tensor);
+
+/* The traffic that an SM must have under way to keep memory busy; 0 where that is unknown. More
+ * than that only scatters the accesses over more of the memory's pages. */
+uint64_t draft_wanted_bytes_in_flight(const struct draft *draft);
+/* The bytes that one pack moves to and from memory, broadcasts aside. */
+uint64_t draft_pack_traffic(const struct draft *draft);
+/* Lets no more than so many blocks, each with `shared_bytes` of its own, share an SM. */
+void draft_limit_blocks(struct draft *draft, uint64_t blocks, uint64_t shared_bytes);
 
 /* Each adds a run-time value, and returns the C++ that reads it. */
 const char *draft_bits(struct draft *draft, enum dtype dtype, uint64_t bits);

@@ -4,13 +4,7 @@
 #include "plan/body.h"
 #include "plan/skeletons.h"
 
-enum {
-    /* With every thread resident, this keeps enough loads in flight to cover memory's latency. */
-    LOAD_BYTES_PER_THREAD = 32,
-    STORES_PER_THREAD = 4,
-    MAX_UNROLL = 8,
-    LEAST_SLICE_CHUNKS = 32, /* Rounding up to whole chunks then adds few idle blocks. */
-};
+enum { LEAST_SLICE_CHUNKS = 32 }; /* Rounding up to whole chunks then adds few idle blocks. */
 
 struct route flat_route(const struct bench_case *c, const struct space *space) {
     const struct walk *walk = &space->walk;
@@ -25,31 +19,6 @@ struct route flat_route(const struct bench_case *c, const struct space *space) {
     route.rows = walk_part(walk, column_rank, walk->rank);
     route_fit_vector(&route, c);
     return route;
-}
-
-static bool is_broadcast(const struct bench_case *c, const struct tensor *tensor) {
-    return !tensor->packed_bits && layout_distinct(&tensor->layout) <= c->count / 2;
-}
-
-static int choose_unroll(const struct draft *draft, uint64_t items) {
-    const struct bench_case *c = draft->c;
-    if (c->launch.unroll)
-        return (int)c->launch.unroll;
-    if (c->op->kind == OP_BINOMIAL)
-        return 1;
-
-    int load_bytes = 0;
-    for (const struct tensor *tensor = c->tensors; tensor < c->tensors + c->tensor_count; tensor++)
-        if (tensor->is_input && !tensor->packed_bits && !is_broadcast(c, tensor))
-            load_bytes += draft->vector * dtypes[tensor->dtype].bytes;
-    uint64_t unroll = load_bytes ? LOAD_BYTES_PER_THREAD / load_bytes : STORES_PER_THREAD;
-    if (c->op->kind == OP_RANDPERM) /* Each thread draws the round keys once. */
-        unroll = MAX_UNROLL;
-    unroll = 1U << ceil_log2(min_u64(unroll, MAX_UNROLL));
-    /* A small tensor needs all the threads that it can get. */
-    while (unroll > 1 && items / unroll < draft->facts->resident_threads)
-        unroll /= 2;
-    return (int)unroll;
 }
 
 /* Chunks go in order, unless an input that is broadcast along a slow dimension would leave the L2
@@ -80,7 +49,7 @@ static const char *plan_name(const struct bench_case *c, const struct route *rou
         int64_t step = route->columns.rank ? route->columns.dimensions[0].strides[t] : 1;
         if (c->tensors[t].packed_bits)
             continue;
-        if (is_broadcast(c, &c->tensors[t]) && (step == 0 || step == 1))
+        if (tensor_is_broadcast(c, t) && (step == 0 || step == 1))
             name = "broadcast";
         else if (step != 1 || walk_even_rank(&route->columns, t) < route->columns.rank)
             return "strided";
@@ -96,7 +65,7 @@ void plan_flat(struct draft *draft, const struct space *space, const char *draws
 
     draft->plan->name = plan_name(draft->c, &route);
     draft->vector = route.vector;
-    draft->unroll = choose_unroll(draft, items);
+    flat_choose_launch(draft, items);
     draft->columns_aligned = route_columns_are_aligned(&route);
     draft_include(draft, "flat.cuh");
     emit_body(draft, draws);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "plan/space.h"
 
+enum { PATCH_ROWS = 4, PATCH_PACKS = 8 };
 enum { WARP = 32, WIDEST_ACCESS = 16, SECTOR = 32, PHASE_VARIES = -1 };
 
 /* Tiles hold rows, and rows hold columns, which threads take `vector` at a time. */
@@ -14,6 +15,8 @@ struct route {
     int vector;
     bool has_heads;       /* Each row's packs start early by as much as aligns the lead. */
     bool starts_anywhere; /* Packs start at columns that only the launch knows. */
+    bool
+        in_patches; /* A warp takes PATCH_PACKS of each of PATCH_ROWS rows, not a stretch of one. */
     /* Where tiles overlap, a row has `packs` packs, from the last multiple of `alignment` in the
      * lead's memory that is not after column `columns`. */
     struct {

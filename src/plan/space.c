@@ -134,6 +134,11 @@ bool space_fits_32_bits(const struct bench_case *c, uint64_t margin) {
     return fits;
 }
 
+bool tensor_is_broadcast(const struct bench_case *c, int tensor) {
+    return !c->tensors[tensor].packed_bits &&
+           layout_distinct(&c->tensors[tensor].layout) <= c->count / 2;
+}
+
 bool space_rereads_along(const struct bench_case *c, const struct walk *walk, int d,
                          uint64_t cache_bytes) {
     uint64_t traffic = 0, reread = 0;

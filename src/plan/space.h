@@ -38,6 +38,7 @@ struct space space_of_case(const struct bench_case *c, struct space_request requ
 /* Whether 32 bits hold every position and offset, with room for `margin` more. */
 bool space_fits_32_bits(const struct bench_case *c, uint64_t margin);
 
+bool tensor_is_broadcast(const struct bench_case *c, int tensor);
 /* Whether an input stands still along dimension `d`, with so much traffic in each step along it
  * that a cache of this size would have to fetch the input again. */
 bool space_rereads_along(const struct bench_case *c, const struct walk *walk, int d,

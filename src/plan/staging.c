@@ -5,7 +5,8 @@
 #include <stdlib.h>
 
 enum {
-    PREFETCHED_RUN = 1024,
+    CACHE_LINE = 128,
+    PREFETCHED_RUN = 1024, /* What lies beside a tile's part of it is mostly another tile's. */
     BANKS = 32,
     BANK_BYTES = 4,
     MOST_PADDING = 3,
@@ -23,9 +24,12 @@ static int bank_passes(const struct staging *staging, int track, int size, int64
     int64_t row_packs = route_packs_per_row(route), words[WARP];
     int word_count = 0, loads[BANKS] = {0}, worst = 0;
     for (int64_t item = first_item; item < first_item + WARP; item++) {
-        int64_t row = item / row_packs;
-        int64_t column =
-            item % row_packs * route->vector + route->vector - 1 - route_head(route, 0, row);
+        int64_t row = item / row_packs, pack = item % row_packs;
+        if (route->in_patches) {
+            row = row / PATCH_ROWS * PATCH_ROWS + item % WARP / PATCH_PACKS;
+            pack = item / WARP * PATCH_PACKS % row_packs + item % PATCH_PACKS;
+        }
+        int64_t column = pack * route->vector + route->vector - 1 - route_head(route, 0, row);
         int64_t offset =
             walk_offset(&route->rows, track, row) + walk_offset(&route->columns, track, column);
         int64_t word =
@@ -86,9 +90,10 @@ static void avoid_bank_conflicts(struct staging *staging, const struct request *
         place_rows(&trial, request, padding);
         for (int k = LOWEST_SWIZZLE - 1; k <= HIGHEST_SWIZZLE; k++) {
             trial.swizzle = k < LOWEST_SWIZZLE ? 0 : k;
-            int cost = padding + (trial.swizzle ? 8 : 0);
-            for (int warp = 0; warp < 4; warp++)
-                cost += 2 * bank_passes(&trial, request->track, request->size, 3 * warp * WARP);
+            trial.passes = 0;
+            for (int64_t warp = 0; warp < TRIED_WARPS; warp++)
+                trial.passes += bank_passes(&trial, request->track, request->size, 3 * warp * WARP);
+            int cost = 2 * trial.passes + padding + (trial.swizzle ? 8 : 0);
             if (cost < least_cost) {
                 least_cost = cost;
                 *staging = trial;
@@ -118,7 +123,8 @@ static int64_t unbroken_elements(const struct walk *walk, const struct memory_or
 
 struct staging staging_plan(const struct tile *tile, const struct route *route,
                             const struct tile_walk *rows, const struct tile_walk *columns,
-                            int track, int element_bytes) {
+                            int track) {
+    int element_bytes = (int)tile_element_bytes(tile, track);
     struct request request = {rows, columns, track, element_bytes, WIDEST_ACCESS / element_bytes,
                               0,    1};
     struct memory_order order = memory_order_of(&tile->space->walk, track);
@@ -135,8 +141,9 @@ struct staging staging_plan(const struct tile *tile, const struct route *route,
     staging.aligned = route->origins[track] % request.granule == 0 &&
                       starts_on_granules(&route->tiles, &request) &&
                       starts_on_granules(&staging.rows.walk, &request);
-    staging.prefetch =
-        unbroken_elements(&tile->space->walk, &order, track) * element_bytes >= PREFETCHED_RUN;
+    if (unbroken_elements(&tile->space->walk, &order, track) * element_bytes >= PREFETCHED_RUN)
+        staging.prefetch_bytes =
+            request.span * element_bytes >= CACHE_LINE ? 2 * CACHE_LINE : CACHE_LINE;
     int64_t slack = staging.aligned && request.below == 0 ? 0 : request.granule - 1;
     staging.granules = (int)cdiv(request.span + slack, request.granule);
     staging.origin_bytes = (int64_t)round_up(request.below, request.granule) * element_bytes;

@@ -3,7 +3,7 @@
 
 #include "plan/tile.h"
 
-enum { SWIZZLE_ALIGNMENT = 128 };
+enum { SWIZZLE_ALIGNMENT = 128, TRIED_WARPS = 4 };
 
 struct staging {
     struct tile_walk run, rows; /* In the input's own order. */
@@ -11,7 +11,8 @@ struct staging {
     struct route gather;        /* The output's route, likewise. */
     int granules;               /* The most that a run touches. */
     bool aligned;               /* Every run's origin is on a granule. */
-    bool prefetch;              /* What lies beside a run is some other tile's. */
+    int prefetch_bytes;
+    int passes; /* Of shared memory, for one lane of TRIED_WARPS warps. 0 where packs are runs. */
     int swizzle;
     int64_t origin_bytes; /* From the start of its room to the tile's first element. */
     int64_t bytes;        /* A multiple of SWIZZLE_ALIGNMENT. */
@@ -20,4 +21,4 @@ struct staging {
 /* `rows` and `columns` are the route's. */
 struct staging staging_plan(const struct tile *tile, const struct route *route,
                             const struct tile_walk *rows, const struct tile_walk *columns,
-                            int track, int element_bytes);
+                            int track);

@@ -3,14 +3,14 @@
 
 #include "plan/route.h"
 
-/* A track's dimensions in its own memory order, fastest first, without those it does not move in.
- */
+/* The dimensions that a track moves in, fastest first. */
 struct memory_order {
     int count;
     int dimensions[MAX_RANK];
 };
 
 struct tile {
+    const struct bench_case *c;
     const struct space *space;
     int64_t sizes[MAX_RANK];  /* Along each dimension of the space. */
     bool staged[MAX_TENSORS]; /* Goes through shared memory. */
@@ -29,15 +29,21 @@ struct tile_walk {
 
 struct memory_order memory_order_of(const struct walk *walk, int track);
 
-/* Marks the inputs that would waste memory traffic if read in the output's order. False for none.
- */
-bool tile_choose_staged(struct tile *tile, const struct bench_case *c);
-/* Grows the box to at most `volume` elements. */
-void tile_choose_sizes(struct tile *tile, const struct bench_case *c, int64_t volume, int vector);
-/* Lets tiles overlap, where that is cheap and spares the output partly written sectors. */
-void tile_choose_apron(struct tile *tile, const struct bench_case *c);
+int64_t tile_element_bytes(const struct tile *tile, int track);
 int64_t tile_step(const struct tile *tile, int dimension);
 int64_t tile_apron(const struct tile *tile, int dimension);
+
+/* A track's run within the tile, and the dimension whose growth would lengthen it, or -1. */
+struct tile_run {
+    int64_t bytes;
+    int open_dimension;
+};
+
+struct tile_run tile_run_of(const struct tile *tile, int track);
+/* The largest power of two, up to a sector's elements, that divides the output's row strides. */
+int64_t tile_run_spacing(const struct tile *tile);
+/* Whether neighbouring tiles write parts of one sector, which the L2 cache then has to fetch. */
+bool tile_splits_sectors(const struct tile *tile);
 
 /* How many of the track's dimensions, in its own order, make up one run within the tile. */
 int tile_run_rank(const struct tile *tile, const struct memory_order *order, int track,
@@ -46,5 +52,4 @@ int tile_run_rank(const struct tile *tile, const struct memory_order *order, int
 struct tile_walk tile_walk_of(const struct tile *tile, const struct memory_order *order, int first,
                               int end);
 /* From tile to tile. */
-struct tile_walk tile_grid(const struct tile *tile, const struct bench_case *c,
-                           uint64_t cache_bytes);
+struct tile_walk tile_grid(const struct tile *tile, uint64_t cache_bytes);

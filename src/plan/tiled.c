@@ -3,14 +3,17 @@
 #include "plan/body.h"
 #include "plan/skeletons.h"
 #include "plan/staging.h"
+#include "plan/tile_choice.h"
 
 #include <inttypes.h>
 
 enum {
-    PACKS_PER_THREAD = 4,
+    TILE_PACKS = 2048, /* Runs of 256 bytes on both sides, for two-byte elements. */
+    LEAST_TILES_PER_SM = 4,
     MOST_PACKS_PER_THREAD = 32,
     MOST_SHARED_BYTES = 48 << 10, /* What every GPU gives a block without being asked. */
     LEAST_VOLUME = 64,
+    HARMFUL_PASSES_PER_PACK = 32, /* Memory takes about 44 cycles to bring a warp its packs. */
 };
 
 struct tiling {
@@ -28,7 +31,7 @@ static int64_t inner_columns(const struct tiling *tiling) {
     return columns->rank ? walk_count(columns) / columns->dimensions[columns->rank - 1].extent : 1;
 }
 
-static void start_at_apron(struct tiling *tiling, int sector) {
+static void start_at_apron(struct tiling *tiling) {
     const struct tile *tile = &tiling->tile;
     struct route *route = &tiling->route;
     for (int t = 0; t < TRACK_COUNT; t++) {
@@ -40,25 +43,51 @@ static void start_at_apron(struct tiling *tiling, int sector) {
     if (tile->apron.length) {
         route->has_heads = true;
         route->apron.columns = (int)(tile->apron.length * inner_columns(tiling));
-        route->apron.alignment = sector;
+        route->apron.alignment = SECTOR / (int)tile_element_bytes(tile, route->lead);
         route->apron.packs = (int)(tile->apron.step * inner_columns(tiling) / route->vector);
     }
 }
 
+/* Returns the passes that shared memory needs. */
+static int stage_inputs(struct tiling *tiling) {
+    const struct tile *tile = &tiling->tile;
+    const struct route *route = &tiling->route;
+    tiling->items = route_packs_per_row(route) *
+                    (int64_t)round_up(walk_count(&route->rows), route->in_patches ? PATCH_ROWS : 1);
+    tiling->shared_bytes = 0;
+    int passes = 0;
+    for (int t = 0; t < tile->c->tensor_count; t++)
+        if (tile->staged[t]) {
+            tiling->stagings[t] = staging_plan(tile, route, &tiling->rows, &tiling->columns, t);
+            tiling->shared_bytes += tiling->stagings[t].bytes;
+            passes += tiling->stagings[t].passes;
+        }
+    return passes;
+}
+
+/* Within one row, swizzled granules reach only a quarter of the banks. */
+static void stage_with_few_conflicts(struct tiling *tiling) {
+    const struct route *route = &tiling->route;
+    int passes = stage_inputs(tiling);
+    if (passes * route->vector < TRIED_WARPS * HARMFUL_PASSES_PER_PACK ||
+        route_packs_per_row(route) % PATCH_PACKS || walk_count(&route->rows) < 4 * PATCH_ROWS)
+        return;
+    struct tiling patched = *tiling;
+    patched.route.in_patches = true;
+    if (stage_inputs(&patched) < passes)
+        *tiling = patched;
+}
+
 static void lay_out(struct tiling *tiling, const struct draft *draft, int64_t volume, int vector) {
-    const struct bench_case *c = draft->c;
     struct tile *tile = &tiling->tile;
     const struct space *space = tile->space;
-    tile_choose_sizes(tile, c, volume, vector);
-    int sector = SECTOR / dtypes[c->tensors[space->lead].dtype].bytes;
-    if (!case_is_random(c) && vector <= sector)
-        tile_choose_apron(tile, c);
+    tile_choose_shape(tile, volume, vector);
 
     struct memory_order order = memory_order_of(&space->walk, space->lead);
     int column_rank = tile_run_rank(tile, &order, space->lead, 0);
     if (column_rank == 0)
         column_rank = 1;
-    tiling->grid = tile_grid(tile, c, draft->facts->l2_bytes);
+    tiling->grid = tile_grid(tile, draft->facts->l2_bytes);
     tiling->columns = tile_walk_of(tile, &order, 0, column_rank);
     tiling->rows = tile_walk_of(tile, &order, column_rank, order.count);
 
@@ -67,17 +96,9 @@ static void lay_out(struct tiling *tiling, const struct draft *draft, int64_t vo
     route->tiles = tiling->grid.walk;
     route->rows = tiling->rows.walk;
     route->columns = tiling->columns.walk;
-    route_fit_vector(route, c);
-    start_at_apron(tiling, sector);
-    tiling->items = route_packs_per_row(route) * walk_count(&route->rows);
-
-    tiling->shared_bytes = 0;
-    for (int t = 0; t < c->tensor_count; t++)
-        if (tile->staged[t]) {
-            tiling->stagings[t] = staging_plan(tile, route, &tiling->rows, &tiling->columns, t,
-                                               dtypes[c->tensors[t].dtype].bytes);
-            tiling->shared_bytes += tiling->stagings[t].bytes;
-        }
+    route_fit_vector(route, draft->c);
+    start_at_apron(tiling);
+    stage_with_few_conflicts(tiling);
 }
 
 static bool is_cut_short(const struct tile *tile, int dimension) {
@@ -149,9 +170,9 @@ static void emit_staged(struct text *out, const struct tiling *tiling, const str
     emit_run_edge(out, tiling, track, -1);
     text_add(out, ", ");
     emit_run_edge(out, tiling, track, 1);
-    text_printf(out, ", %d, %s>;\nusing Tensor%d = StagedOperand<%s, %d, Runs%d, ",
-                staging->granules, staging->prefetch ? "true" : "false", track,
-                draft_type(tensor->dtype), track, track);
+    text_printf(out, ", %d, %d>;\nusing Tensor%d = StagedOperand<%s, %d, Runs%d, ",
+                staging->granules, staging->prefetch_bytes, track, draft_type(tensor->dtype), track,
+                track);
     emit_access(out, &staging->gather, track);
     text_printf(out, ", %" PRId64 ", %" PRId64 ", %d, %s>;\n", start + staging->origin_bytes,
                 start + staging->bytes, staging->swizzle, staging->aligned ? "true" : "false");
@@ -179,17 +200,21 @@ static void emit_skeleton(struct text *out, const struct tiling *tiling) {
         text_add(out, ",\n    ");
         emit_edge(out, tiling, &tiling->columns, 0, inner_columns(tiling), at_end);
     }
-    text_printf(out, ", %" PRId64 ", %" PRId64 ", %" PRId64 ">;\n", whole_columns(tiling),
-                route_packs_per_row(&tiling->route), tiling->shared_bytes);
+    text_printf(out, ", %" PRId64 ", Seats<%" PRId64 ", %d>, %" PRId64 ">;\n",
+                whole_columns(tiling), route_packs_per_row(&tiling->route),
+                tiling->route.in_patches ? PATCH_ROWS : 1, tiling->shared_bytes);
 }
 
 static bool choose_tiling(struct tiling *tiling, const struct draft *draft) {
     const struct bench_case *c = draft->c;
-    if (c->op->kind == OP_BINOMIAL || !tile_choose_staged(&tiling->tile, c))
+    if (c->op->kind == OP_BINOMIAL || !tile_choose_staged(&tiling->tile))
         return false;
     int vector = natural_vector(c);
-    int64_t packs = c->launch.unroll ? c->launch.unroll : PACKS_PER_THREAD;
-    for (int64_t volume = packs * draft->block * vector; volume >= LEAST_VOLUME; volume /= 2) {
+    int64_t packs = c->launch.unroll ? (int64_t)c->launch.unroll * draft->block : TILE_PACKS;
+    uint64_t least_tiles = (uint64_t)LEAST_TILES_PER_SM * draft->facts->sm_count;
+    while (!c->launch.unroll && packs > draft->block && c->count < least_tiles * packs * vector)
+        packs /= 2;
+    for (int64_t volume = packs * vector; volume >= LEAST_VOLUME; volume /= 2) {
         lay_out(tiling, draft, volume, vector);
         if (tiling->shared_bytes <= MOST_SHARED_BYTES &&
             tiling->items <= (int64_t)MOST_PACKS_PER_THREAD * draft->block)
@@ -198,15 +223,28 @@ static bool choose_tiling(struct tiling *tiling, const struct draft *draft) {
     return false;
 }
 
+/* Whole packs take few registers, so larger blocks fit, and fewer of them keep memory busy. */
+static void choose_launch(struct draft *draft, const struct tiling *tiling) {
+    uint64_t wanted = draft_wanted_bytes_in_flight(draft);
+    if (!draft->c->launch.block && wanted && whole_columns(tiling) == 0 &&
+        tiling->items > TILE_PACKS / 2) {
+        draft->block *= 2;
+        /* A block spends half of its time with nothing under way. */
+        uint64_t blocks = cdiv(2 * wanted, draft_pack_traffic(draft) * tiling->items);
+        draft_limit_blocks(draft, max_u64(blocks, 2), tiling->shared_bytes);
+    }
+    draft->unroll = (int)cdiv(tiling->items, draft->block);
+}
+
 bool plan_tiled(struct draft *draft, const struct space *space, const char *draws) {
     const struct bench_case *c = draft->c;
-    struct tiling tiling = {.tile.space = space};
+    struct tiling tiling = {.tile = {.c = c, .space = space}};
     if (!choose_tiling(&tiling, draft))
         return false;
 
     draft->plan->name = "tiled";
     draft->vector = tiling.route.vector;
-    draft->unroll = (int)cdiv(tiling.items, draft->block);
+    choose_launch(draft, &tiling);
     draft->columns_aligned = route_columns_are_aligned(&tiling.route);
     /* Offsets count from the apron, which is at most an eighth of a tensor. */
     draft->wide_index |= tiling.tile.apron.length && !space_fits_32_bits(c, INT32_MAX / 4);

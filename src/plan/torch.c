@@ -8,6 +8,7 @@
 
 enum {
     MOST_IMITATED_THREADS = 8, /* By one thread: each takes four registers. */
+    FULL_GRID_ROUNDS = 4,
     BINOMIAL_THREADS = 128,
     BINOMIAL_LANES = 8,
     BERNOULLI_WIDTH = 4,
@@ -49,8 +50,12 @@ static void plan_by_lane(struct draft *draft, const struct torch_layout *layout)
     emit_body(draft, "place");
     for (int t = 0; t < c->tensor_count; t++)
         draft_operand(draft, &route, t);
-    text_printf(&draft->types, "using Skeleton = TorchLanes<Body, %s>;\n",
-                is_binomial ? "TorchSequence" : "TorchDraws<VECTOR>");
+    /* Worth a compile of its own only for the full grid, which all large sizes share. */
+    bool has_full_grid = !is_binomial && layout->piece_count == 1 &&
+                         c->count > FULL_GRID_ROUNDS * layout->pieces[0].threads;
+    text_printf(&draft->types, "using Skeleton = TorchLanes<Body, %s, %" PRIu64 ">;\n",
+                is_binomial ? "TorchSequence" : "TorchDraws<VECTOR>",
+                has_full_grid ? layout->pieces[0].threads : 0);
     draft_elementwise_kernel(draft);
 
     for (size_t k = 0; k < layout->piece_count; k++) {

@@ -100,3 +100,16 @@ def test_layouts_past_32_bits(gpuelem):
     ]
     results = gpuelem.verify({"defaults": {"dtype": "i8"}, "cases": cases}, device="cuda").passed()
     assert [r["plan"] for r in results] == ["broadcast", "tiled", "strided"]
+
+
+@pytest.mark.parametrize("dtype", ["i8", "bf16", "f64"])
+def test_tiles_that_overlap_or_are_walked_in_patches(gpuelem, device, dtype):
+    """Long, misaligned output rows give tiles an apron; bytes make warps spread over rows."""
+    cases = [
+        {"shape": [4096, 1024], "inputs": {"x": {"order": "f"}}},
+        {"shape": [1031, 2053], "inputs": {"x": {"order": "f"}}, "out": {"offset": 5}},
+        {"shape": [333, 1501], "inputs": {"x": {"strides": [-1, -336]}}},
+        {"shape": [70, 999, 3], "inputs": {"x": {"order": [1, 0, 2]}}},
+    ]
+    config = {"defaults": {"op": "copy", "dtype": dtype}, "cases": cases}
+    assert {r["plan"] for r in gpuelem.verify(config, device=device).passed()} == {"tiled"}

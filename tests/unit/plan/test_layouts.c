@@ -5,7 +5,7 @@
 #include "config/config.h"
 #include "plan/flat.h"
 #include "plan/plan.h"
-#include "plan/staging.h"
+#include "plan/tile_choice.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -161,21 +161,23 @@ static void tiles_cover_the_space(void **state) {
     int tiled = 0;
     FOR_EACH_CASE(c, state) {
         struct space space = space_of_case(c, (struct space_request){0});
-        struct tile tile = {.space = &space};
-        if (!tile_choose_staged(&tile, c))
+        struct tile tile = {.c = c, .space = &space};
+        if (!tile_choose_staged(&tile))
             continue;
         tiled++;
         int64_t volume = 64LL << below(9), held = 1, counts[MAX_RANK] = {1, 1, 1, 1, 1, 1, 1, 1};
-        tile_choose_sizes(&tile, c, volume, 4);
-        struct tile_walk grid = tile_grid(&tile, c, gpu.l2_bytes);
+        tile_choose_shape(&tile, volume, 4);
+        struct tile_walk grid = tile_grid(&tile, gpu.l2_bytes);
         for (int k = 0; k < grid.walk.rank; k++)
             counts[grid.sources[k]] = grid.walk.dimensions[k].extent;
         for (int d = 0; d < space.walk.rank; d++) {
-            int64_t spare = counts[d] * tile.sizes[d] - space.walk.dimensions[d].extent;
-            EXPECT(c, spare >= 0 && spare < tile.sizes[d]);
+            int64_t step = tile_step(&tile, d);
+            int64_t spare =
+                counts[d] * step - tile_apron(&tile, d) - space.walk.dimensions[d].extent;
+            EXPECT(c, spare >= 0 && spare < step && step <= tile.sizes[d]);
             held *= tile.sizes[d];
         }
-        EXPECT(c, held <= volume);
+        EXPECT(c, held <= volume + (tile.apron.length ? volume / 2 : 0));
     }
     assert_true(tiled > CASES / 10);
 }

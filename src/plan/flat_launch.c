@@ -1,0 +1,71 @@
+/* Memory is fastest with just enough loads under way, for addresses that lie close together. */
+#include "base/integer.h"
+#include "plan/flat.h"
+
+enum {
+    STORES_PER_THREAD = 4,
+    MAX_UNROLL = 8,
+    LARGEST_BLOCK = 1024,
+    MOST_LIGHT_NODES = 12,
+    LEAST_WAVES = 4, /* Below that, how evenly the blocks spread matters most. */
+};
+
+static bool has_input(const struct bench_case *c, bool broadcast) {
+    for (int t = 0; t < c->tensor_count; t++)
+        if (c->tensors[t].is_input && tensor_is_broadcast(c, t) == broadcast)
+            return true;
+    return false;
+}
+
+/* Whether the registers will do with every thread of an SM resident. */
+static bool is_light(const struct draft *draft) {
+    const struct bench_case *c = draft->c;
+    if (draft->wide_index || draft->unroll > 1)
+        return false;
+    if (c->op->kind != OP_FORMULA)
+        return c->op->kind == OP_DROPOUT && c->rng.stream == STREAM_NATIVE;
+    for (int k = 0; k < c->program->node_count; k++)
+        if (k >= MOST_LIGHT_NODES || c->program->nodes[k].op >= NODE_SQRT)
+            return false;
+    return !case_is_random(c);
+}
+
+static int choose_unroll(const struct draft *draft, uint64_t items) {
+    const struct bench_case *c = draft->c;
+    if (c->op->kind == OP_BINOMIAL)
+        return 1;
+    /* A generator's keys are worked out once a thread. */
+    uint64_t unroll = case_is_random(c) ? MAX_UNROLL : STORES_PER_THREAD;
+    if (has_input(c, false)) {
+        uint64_t offered = draft_pack_traffic(draft) * draft->facts->threads_per_sm;
+        uint64_t enough = draft_wanted_bytes_in_flight(draft) * 7 / 8;
+        for (unroll = 1; unroll < MAX_UNROLL && unroll * offered < enough;)
+            unroll *= 2;
+    }
+    /* A small tensor needs all the threads that it can get. */
+    while (unroll > 1 && items / unroll < draft->facts->resident_threads)
+        unroll /= 2;
+    return (int)unroll;
+}
+
+void flat_choose_launch(struct draft *draft, uint64_t items) {
+    const struct bench_case *c = draft->c;
+    draft->unroll = c->launch.unroll ? (int)c->launch.unroll : choose_unroll(draft, items);
+    uint64_t wanted = draft_wanted_bytes_in_flight(draft);
+    if (c->launch.block || !wanted || !has_input(c, false) || c->op->kind == OP_BINOMIAL ||
+        items / draft->unroll < LEAST_WAVES * draft->facts->resident_threads)
+        return;
+
+    /* Arithmetic needs most of the threads, and a broadcast the L1 room that ballast takes. */
+    uint64_t most = (uint64_t)draft->facts->threads_per_sm / draft->block;
+    uint64_t blocks = max_u64(
+        cdiv(wanted, draft_pack_traffic(draft) * draft->unroll * draft->block), most * 3 / 4);
+    if (blocks < most && !has_input(c, true)) {
+        draft_limit_blocks(draft, blocks, 0);
+    } else if (is_light(draft)) {
+        draft->block = (int)min_u64(draft->facts->threads_per_sm / 2, LARGEST_BLOCK);
+        draft->least_blocks_per_sm = 2;
+    } else {
+        draft->block *= 2;
+    }
+}

@@ -1,0 +1,160 @@
+#include "plan/tile_choice.h"
+
+#include "base/integer.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    MEMORY_ATOM = 64,      /* What the memory fetches at a time. */
+    ALIGNED_RUN = 128,     /* Direct reads of runs this long are efficient when aligned, */
+    ANY_RUN = 1024,        /* and of runs this long wherever they start. */
+    CACHED_OPERAND = 4096, /* An input this small stays in L1. */
+    /* What a run costs beyond its bytes, as measured on an H100: for leaving a page of memory, and
+     * for the sectors at its ends when it writes only parts of them. */
+    RUN_COST = 24,
+    SPLIT_SECTOR_COST = 350,
+    MOST_OUTPUT_FAVOUR = 16,
+};
+
+static bool needs_staging(const struct space *space, const struct tensor *tensor, int track) {
+    const struct dimension *dimensions = space->walk.dimensions;
+    struct memory_order order = memory_order_of(&space->walk, track);
+    int64_t size = dtypes[tensor->dtype].bytes;
+    if (!tensor->is_input || tensor->is_output || order.count == 0 ||
+        layout_distinct(&tensor->layout) * size <= CACHED_OPERAND ||
+        llabs(dimensions[order.dimensions[0]].strides[track]) * size > WIDEST_ACCESS)
+        return false;
+
+    /* Follow the output for as long as the input agrees with it, or stands still. */
+    int64_t reach = size, run = size;
+    int agreed = 0, d = 0;
+    for (; agreed < order.count; d++) {
+        if (dimensions[d].strides[track] != 0 && order.dimensions[agreed] != d)
+            break;
+        reach *= dimensions[d].extent;
+        if (dimensions[d].strides[track] != 0) {
+            run *= dimensions[d].extent;
+            agreed++;
+        }
+    }
+    if (agreed == order.count || reach >= ANY_RUN)
+        return false;
+    int64_t starts = space->origins[track] | run / size;
+    for (; d < space->walk.rank; d++)
+        starts |= dimensions[d].strides[track];
+    return reach < ALIGNED_RUN || starts * size % MEMORY_ATOM != 0;
+}
+
+bool tile_choose_staged(struct tile *tile) {
+    const struct bench_case *c = tile->c;
+    bool any = false;
+    for (int t = 0; t < c->tensor_count; t++) {
+        tile->staged[t] = needs_staging(tile->space, &c->tensors[t], t);
+        any |= tile->staged[t];
+    }
+    /* Once there are tiles, they also serve an input that would be read lane by lane. */
+    for (int t = 0; t < c->tensor_count && any; t++) {
+        int64_t step = llabs(tile->space->walk.dimensions[0].strides[t]);
+        tile->staged[t] |= !c->tensors[t].is_output && step > 1 &&
+                           step * tile_element_bytes(tile, t) <= WIDEST_ACCESS;
+    }
+    return any;
+}
+
+/* The dimension that lengthens the shortest run, or -1. The output's should be `favour` times as
+ * long as the others. */
+static int dimension_to_grow(const struct tile *tile, int favour) {
+    struct tile_run shortest = tile_run_of(tile, tile->space->lead);
+    for (int t = 0; t < tile->c->tensor_count; t++) {
+        struct tile_run run = tile_run_of(tile, t);
+        run.bytes *= favour;
+        if (tile->staged[t] && run.open_dimension >= 0 && run.bytes < shortest.bytes)
+            shortest = run;
+    }
+    return shortest.open_dimension;
+}
+
+/* At most `wanted`, a power of two, but less where that would leave the last tile nearly empty. */
+static int64_t even_size(int64_t extent, int64_t wanted, int vector) {
+    if (wanted >= extent)
+        return extent;
+    uint64_t count = cdiv(extent, wanted);
+    if (8 * count * wanted <= 9 * (uint64_t)extent)
+        return wanted;
+    return (int64_t)round_up(cdiv(extent, count), wanted > vector ? vector : 1);
+}
+
+static void grow(struct tile *tile, int64_t volume, int vector, int favour) {
+    const struct walk *walk = &tile->space->walk;
+    int64_t wanted[MAX_RANK], held = 1;
+    tile->apron.length = 0;
+    for (int d = 0; d < MAX_RANK; d++)
+        tile->sizes[d] = wanted[d] = 1;
+    for (int d; (d = dimension_to_grow(tile, favour)) >= 0;) {
+        int64_t size = even_size(walk->dimensions[d].extent, wanted[d] *= 2, vector);
+        held = held / tile->sizes[d] * size;
+        if (held > volume)
+            break;
+        tile->sizes[d] = size;
+    }
+}
+
+/* Lets tiles overlap a little, so that each row can start on a sector of the output. */
+static void add_apron(struct tile *tile, int vector) {
+    const struct space *space = tile->space;
+    int d = tile_run_of(tile, space->lead).open_dimension;
+    int64_t sector = SECTOR / tile_element_bytes(tile, space->lead);
+    if (!tile_splits_sectors(tile) || case_is_random(tile->c) || vector > sector ||
+        space->walk.dimensions[0].strides[space->lead] != 1 ||
+        d >= walk_even_rank(&space->walk, space->lead))
+        return;
+    int64_t extent = space->walk.dimensions[d].extent,
+            inner = space->walk.dimensions[d].strides[space->lead];
+    int64_t spacing = tile_run_spacing(tile), least_head = space->origins[space->lead] % spacing;
+    int64_t length = (int64_t)cdiv(least_head + sector - spacing, inner);
+
+    /* Steps that share out the extent evenly, in whole sectors; for bytes, in whole patches. */
+    uint64_t unit = sector == SECTOR && inner == 1 ? PATCH_PACKS * WIDEST_ACCESS
+                                                   : sector / min_u64(sector, inner & -inner);
+    int64_t step =
+        (int64_t)round_up(cdiv(extent + length, cdiv(extent + length, tile->sizes[d])), unit);
+    int64_t size = step + length - least_head / inner;
+    if (length == 0 || 4 * length > step || 2 * size > 3 * tile->sizes[d] || 2 * size > extent)
+        return;
+    tile->sizes[d] = size;
+    tile->apron.dimension = d;
+    tile->apron.length = length;
+    tile->apron.step = step;
+}
+
+/* In bytes for each element, beyond those of the tensors themselves. */
+static double wasted_traffic(const struct tile *tile) {
+    int d = tile->apron.dimension;
+    double reread = (double)tile->sizes[d] / (double)tile_step(tile, d), waste = 0;
+    for (int t = 0; t < tile->c->tensor_count; t++) {
+        double bytes = (double)tile_element_bytes(tile, t),
+               run = (double)tile_run_of(tile, t).bytes;
+        if (t == tile->space->lead)
+            waste += bytes * (tile_splits_sectors(tile) ? SPLIT_SECTOR_COST : RUN_COST) / run;
+        else if (tile->staged[t]) /* An apron comes from L2, at about half the cost. */
+            waste += bytes * (RUN_COST / run * reread + (reread - 1) / 2);
+    }
+    return waste;
+}
+
+void tile_choose_shape(struct tile *tile, int64_t volume, int vector) {
+    struct tile trial = *tile;
+    double least_waste = INFINITY;
+    for (int favour = 1; favour <= MOST_OUTPUT_FAVOUR; favour *= 2) {
+        grow(&trial, volume, vector, favour);
+        for (int overlaps = 0; overlaps < 2; overlaps++) {
+            if (overlaps)
+                add_apron(&trial, vector);
+            if (wasted_traffic(&trial) < least_waste) {
+                least_waste = wasted_traffic(&trial);
+                *tile = trial;
+            }
+        }
+    }
+}

@@ -1,0 +1,10 @@
+/* Which inputs go through shared memory, and in tiles of what shape. */
+#pragma once
+
+#include "plan/tile.h"
+
+/* Marks the inputs that would waste memory traffic if read in the output's order. False for none.
+ */
+bool tile_choose_staged(struct tile *tile);
+/* The box of about `volume` elements, at most, that costs the least memory traffic. */
+void tile_choose_shape(struct tile *tile, int64_t volume, int vector);
