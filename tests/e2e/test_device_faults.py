@@ -130,3 +130,16 @@ def test_a_users_kernel_on_a_gpu_needs_nvcc(gpuelem, fakes):
     ).results
     assert result["status"] == "error"
     assert "needs nvcc" in result["message"]
+
+
+def test_a_failed_compile_leaves_no_files(gpuelem):
+    folder = gpuelem.folder / "temporary"
+    folder.mkdir()
+    outcome = gpuelem.verify(user_case(gpuelem, "wrong", "int a = b;"), env={"TMPDIR": str(folder)})
+    assert "does not compile" in outcome.results[0]["message"]
+    assert not list(folder.iterdir())
+
+
+def test_a_missing_tmpdir_is_done_without(gpuelem):
+    environment = {"TMPDIR": "/nonexistent", "GPUELEM_CACHE_DIR": str(gpuelem.folder / "cache")}
+    assert len(gpuelem.verify(FILL, env=environment).passed()) == 1

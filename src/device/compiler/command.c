@@ -25,11 +25,14 @@ void command_add_list(struct command *command, const char *const *words) {
 }
 
 /* Ours, but with messages in English, since we read them. */
-static struct command child_environment(void) {
+static struct command child_environment(const char *temporary_folder, struct arena *arena) {
     struct command environment = {0};
     command_add(&environment, "LC_ALL=C");
+    if (temporary_folder)
+        command_add(&environment, arena_printf(arena, "TMPDIR=%s", temporary_folder));
     for (char **entry = environ; *entry; entry++)
-        if (strncmp(*entry, "LC_ALL=", 7) != 0)
+        if (!starts_with(*entry, "LC_ALL=") &&
+            !(temporary_folder && starts_with(*entry, "TMPDIR=")))
             command_add(&environment, *entry);
     return environment;
 }
@@ -41,10 +44,12 @@ static int spawn(const struct command *command, int output, pid_t *child) {
     posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    struct command environment = child_environment();
+    struct arena arena = {0};
+    struct command environment = child_environment(command->temporary_folder, &arena);
     int cause = posix_spawnp(child, command->words[0], &actions, NULL,
                              (char *const *)command->words, (char *const *)environment.words);
     free(environment.words);
+    arena_free(&arena);
     posix_spawn_file_actions_destroy(&actions);
     return cause;
 }

@@ -7,6 +7,7 @@
 struct command {
     const char **words;
     size_t count;
+    const char *temporary_folder; /* For its TMPDIR, or NULL to keep ours. */
 };
 
 void command_add_list(struct command *command, const char *const *words);

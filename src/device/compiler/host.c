@@ -111,7 +111,7 @@ bool host_build_open(struct host_build *build, struct error *err) {
 
 static bool run_compiler(struct host_build *build, const char *action, const char *input,
                          const char *output, const struct command *last, struct error *err) {
-    struct command command = {0};
+    struct command command = {.temporary_folder = build->workspace.folder};
     command_add_list(&command, installed.words.words);
     command_add_list(&command, common_options);
     command_add_list(&command, build->options.words);

@@ -108,7 +108,7 @@ static void add_options(struct user_unit *unit, const struct target *target,
 
 static bool run_nvcc(const struct source *source, struct user_unit *unit,
                      const struct target *target, struct workspace *workspace, struct error *err) {
-    struct command command = {0};
+    struct command command = {.temporary_folder = workspace->folder};
     command_add(&command, nvcc.path, "-w", "--keep", "--keep-dir", workspace->folder);
     add_options(unit, target, &command);
     command_add(&command, workspace_path(workspace, "unit.cu"), "-o",

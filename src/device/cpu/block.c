@@ -64,7 +64,8 @@ static unsigned hold_meeting(struct cpu_block *block, unsigned first) {
         bool agreed = waiting >> lane & 1;
         for (unsigned rest = warp[lane].lanes & waiting; rest && agreed; rest &= rest - 1)
             agreed = warp[__builtin_ctz(rest)].lanes == warp[lane].lanes;
-        complete |= (unsigned)agreed << lane;
+        if (agreed)
+            complete |= 1U << lane;
     }
     block->meeting.present = complete ? complete : waiting;
     for (unsigned rest = block->meeting.present; rest; rest &= rest - 1) {

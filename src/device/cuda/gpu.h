@@ -47,7 +47,7 @@ int gpu_attribute(CUdevice handle, CUdevice_attribute attribute);
 struct lane *lane_enter(struct gpu *, struct error *);
 bool lane_finish(struct lane *, struct error *);
 bool lane_reserve_scratch(struct lane *, size_t bytes, struct error *);
-void gpu_lane_free(void *lane);
+void gpu_lane_free(void *state);
 void *gpu_staging(struct device *, size_t bytes, struct error *);
 
 /* memory.c */

@@ -45,7 +45,7 @@ foreach number : get_option('gpu_architectures')
   architecture_flags += '-gencode=arch=compute_@0@,code=[sm_@0@,compute_@0@]'.format(number)
 endforeach
 if architecture_flags.length() == 0
-  architecture_flags = ['-arch=all-major']
+  architecture_flags = ['-arch=all-major', '--threads=0']
 endif
 
 # nvcc is called directly: Meson's own support would build CUB with -G in a debug build.
