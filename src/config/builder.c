@@ -71,7 +71,10 @@ bool builder_decline_rest(struct builder *b, enum key key, bool of_output, const
         struct suggestion nearest = {.word = setting->name};
         for (int n = 0; n < count; n++)
             suggestion_offer(&nearest, names[n]);
-        if (!nearest.best)
+        if (b->expr_text && (strcmp(setting->name, "i") == 0 || strcmp(setting->name, "n") == 0))
+            error_store(b->err, ERROR_INPUT, "%s is built into expressions; use another name",
+                        setting->name);
+        else if (!nearest.best)
             error_store(b->err, ERROR_INPUT, "unused: %s has no %ss; remove it", subject, noun);
         else if (builder_same_name(b, setting->name, nearest.best))
             error_store(b->err, ERROR_INPUT, "\"%s\" is given twice; keep one", nearest.best);

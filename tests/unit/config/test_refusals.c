@@ -143,6 +143,8 @@ static void what_is_unused(void **state) {
          "params.ALPHA: 'alpha' is given twice; keep one"},
         {"{'expr': 'lr * x', 'size': 1, 'params': {'LR': 1}}",
          "params.LR: unused: the expression has no param 'LR'; did you mean 'lr'?"},
+        {"{'expr': 'pow(x, n)', 'size': 1, 'params': {'n': 3}}",
+         "params.n: n is built into expressions; use another name"},
         {"{'op': 'copy', 'size': 1, 'inputs': {'y': {}}}",
          "inputs.y: unused: copy has no input 'y'; did you mean 'x'?"},
         {"{'op': 'copy', 'size': 1, 'outputs': {'mask': {}}}",
