@@ -56,7 +56,7 @@ static bool compact(const char *text, char *compacted) {
 }
 
 static bool read_with_unit(const char *given, struct size *size) {
-    char text[MAX_SIZE_LETTERS + 1];
+    char text[MAX_SIZE_LETTERS + 1] = "";
     struct error ignored;
     if (!compact(given, text))
         return false;

@@ -31,7 +31,7 @@ bool value_path(const cJSON *item, const char *folder, bool is_folder, struct ar
 
 /* Its children, or itself where it is no list: for (it = first(x); it; it = next(x, it)). */
 static inline const cJSON *value_first(const cJSON *list) {
-    return cJSON_IsArray(list) ? list->child : list;
+    return list && cJSON_IsArray(list) ? list->child : list;
 }
 
 static inline const cJSON *value_next(const cJSON *list, const cJSON *item) {
