@@ -61,8 +61,8 @@ struct device_ops {
                        uint64_t *position, struct error *);
 
     /* Compiles, or takes from the cache, and sets aside what the steps need. The job must outlive
-     * the result. ERROR_INPUT for a user's compile error, ERROR_UNSUPPORTED for what this device
-     * lacks. NULL on failure. */
+     * the result, and its kernels' arguments and shapes may change between runs. ERROR_INPUT for a
+     * user's compile error, ERROR_UNSUPPORTED for what this device lacks. NULL on failure. */
     struct loaded_job *(*load)(struct device *, const struct job *, struct error *);
     void (*unload)(struct device *, struct loaded_job *);
     /* The most registers that a thread of any of its kernels takes; 0 when unknown. */

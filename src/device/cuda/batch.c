@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LONGEST_HOLD_CYCLES = 1 << 27 }; /* Under a tenth of a second. */
+enum { LONGEST_HOLD_CYCLES = 1 << 25 }; /* About 20 ms. */
 
 struct batch {
     struct loaded_job *loaded;
@@ -66,14 +66,22 @@ static bool record_graph(struct batch *batch, struct lane *lane, struct error *e
     return ok;
 }
 
+/* A graph would miss cuRAND's state on the host, and its copies are slower than cudaMemcpy's. */
+static bool suits_a_graph(const struct loaded_job *loaded) {
+    const struct job *job = loaded->job;
+    for (const struct step *step = job->steps; step < job->steps + job->step_count; step++)
+        if (step->kind == STEP_VENDOR && step->vendor.routine == VENDOR_COPY)
+            return false;
+    return !loaded->generators.step;
+}
+
 struct batch *gpu_batch_create(struct device *device, struct loaded_job *loaded,
                                const struct bindings *sets, size_t set_count, size_t launches,
                                struct error *err) {
     struct batch *batch = xcalloc(1, sizeof *batch);
     *batch = (struct batch){loaded, xcalloc(set_count, sizeof *sets), set_count, launches, NULL};
     memcpy(batch->sets, sets, set_count * sizeof *sets);
-    /* A graph only adds to the cost of one launch, and would miss cuRAND's state on the host. */
-    bool plain = launches == 1 || loaded->generators.step;
+    bool plain = launches == 1 || !suits_a_graph(loaded); /* One launch is quicker without. */
     struct lane *lane = lane_enter(as_gpu(device), err);
     if (lane && (plain || record_graph(batch, lane, err)))
         return batch;
