@@ -175,11 +175,41 @@ void tally_intervals(struct tally *tally, const struct tally_block *block,
     end_visit(&visit);
 }
 
+/* Past the first faults only the totals matter, and doubles hold integers of 32 bits exactly. A
+ * kernel that is wrong everywhere then costs little more than one that is right. */
+static bool count_wrong_integers(struct visit *visit, const struct tally_block *block,
+                                 const void *expected) {
+    enum dtype dtype = stored_dtype(visit);
+    if (dtype_is_float(dtype) || dtypes[dtype].bytes > 4 || block->skip ||
+        visit->tally->c->tolerance.kind != TOLERANCE_DERIVED ||
+        (int64_t)(block->chunk->start + block->first) <= visit->tally->last_index)
+        return false;
+    double right[PIECE], actual[PIECE], worst = 0;
+    uint64_t wrong = 0;
+    for (size_t done = 0; done < block->count; done += PIECE) {
+        size_t count = min_u64(block->count - done, PIECE);
+        dtype_decode_array(dtype, (const char *)expected + done * dtypes[dtype].bytes, count,
+                           right);
+        dtype_decode_array(dtype, output_at(visit, block->first + done), count, actual);
+#pragma omp simd reduction(+ : wrong) reduction(max : worst)
+        for (size_t k = 0; k < count; k++) {
+            double distance = fabs(actual[k] - right[k]);
+            wrong += distance != 0;
+            worst = distance > worst ? distance : worst;
+        }
+    }
+    visit->mismatches = wrong;
+    visit->max_ulp = worst;
+    end_visit(visit);
+    return true;
+}
+
 void tally_bits(struct tally *tally, const struct tally_block *block, const void *expected) {
     struct visit visit = {.tally = tally, .chunk = block->chunk, .tensor = block->tensor};
     enum dtype dtype = dtype_of(&visit);
     const void *actual = output_at(&visit, block->first);
-    if (block->count == 0 || memcmp(actual, expected, block->count * dtypes[dtype].bytes) == 0)
+    if (block->count == 0 || memcmp(actual, expected, block->count * dtypes[dtype].bytes) == 0 ||
+        count_wrong_integers(&visit, block, expected))
         return;
     for (size_t k = 0; k < block->count; k++)
         if (dtype_load(dtype, actual, k) != dtype_load(dtype, expected, k) &&

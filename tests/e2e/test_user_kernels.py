@@ -148,6 +148,14 @@ def test_what_cannot_be_used_costs_its_case_and_says_why(gpuelem, device):
     assert last["status"] == "pass", last["message"]
 
 
+def test_every_wrong_integer_is_counted(gpuelem, device):
+    (gpuelem.folder / "copy.cu").write_text(COPY.replace("float", "int"))
+    case = copy_case("copy.cu", defines={"FACTOR": "(i % 3 ? 1 : -i)"})
+    case.update(dtype="i32", size=300001, inputs={"x": {"fill": 1}})
+    [result] = gpuelem.verify(case, device=device).results
+    assert (result["check"]["mismatches"], result["check"]["max_ulp"]) == (100001, 300001)
+
+
 def test_a_misspelt_argument_is_refused_before_anything_runs(gpuelem):
     add = kernel("vector_add.cu", "vectorAdd", ["x", "y", ["C"], "n"])
     outcome = gpuelem.verify([{"op": "add", "size": 8, "kernel": add}])
