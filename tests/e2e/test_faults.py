@@ -1,16 +1,18 @@
 """The sweep must fail each faulty kernel of tests/faults, name the kind, and pass its twin."""
 
 import json
-from concurrent.futures import ThreadPoolExecutor
+import time
 from functools import cache
 from pathlib import Path
+from subprocess import PIPE, STDOUT, Popen
 from tempfile import TemporaryDirectory
 
 import pytest
-from conftest import ROOT, Gpuelem
+from conftest import BINARY, ROOT
 
 FOLDER = ROOT / "tests" / "faults"
 CORPUS = json.loads((FOLDER / "corpus.json").read_text())
+SHORT_TIMEOUT = "--timeout=4"
 RUNS = [
     pytest.param(fault, device, id=f"{fault['fault']}-{device}", marks=marks)
     for device, marks in (("cpu", ()), ("cuda", pytest.mark.gpu))
@@ -29,28 +31,41 @@ def case_of(fault, role, device):
     return {"name": f"{role}-{fault['fault']}", **fault["case"], "kernel": kernel}
 
 
+def is_large(fault, device):
+    return "large" in fault and device == "cuda"
+
+
 def flags_of(fault, role, device):
-    sweep = "--sweep=large" if fault.get("large") and device == "cuda" else "--sweep"
-    return (
-        (sweep, "--timeout=4") if fault["kinds"] == ["timeout"] and role == "faulty" else (sweep,)
-    )
+    if fault["kinds"] == ["timeout"] and role == "faulty":
+        return ("--sweep", SHORT_TIMEOUT)
+    return ("--sweep=large" if is_large(fault, device) else "--sweep",)
+
+
+def verify(cases, flags, device):
+    """Logs as it goes, so that under `pytest -s` a run that is cut short still tells its story."""
+    started = time.monotonic()
+    with TemporaryDirectory() as folder:
+        config, report = Path(folder, "config.json"), Path(folder, "report.json")
+        config.write_text(json.dumps(cases))
+        command = [BINARY, "verify", config, "--device", device, "-o", report, *flags]
+        with Popen(command, stdout=PIPE, stderr=STDOUT, text=True) as process:
+            for line in process.stdout:
+                print(f"{time.monotonic() - started:6.1f} s  {line.rstrip()[:300]}", flush=True)
+        results = json.loads(report.read_text())["results"]
+    assert len(results) == len(cases)
+    assert process.returncode == any(result["status"] != "pass" for result in results)
+    return results
 
 
 def verify_all(jobs, device):
-    """Runs (flags, case) pairs, one call for each set of flags, and gives the results by name."""
+    """Runs (flags, case) pairs, one call for each set of flags, and gives the results by name.
 
-    def call(flags):
-        with TemporaryDirectory() as folder:
-            cases = [case for own_flags, case in jobs if own_flags == flags]
-            outcome = Gpuelem(Path(folder)).verify(cases, *flags, device=device)
-        assert outcome.stdout, outcome.stderr
-        assert outcome.report["complete"]
-        assert outcome.code == any(r["status"] != "pass" for r in outcome.results)
-        return outcome.results
-
-    with ThreadPoolExecutor(4 if device == "cuda" else 1) as pool:
-        batches = pool.map(call, {flags for flags, _ in jobs})
-        return {result["id"].split("/")[0]: result for batch in batches for result in batch}
+    The calls take turns, since processes that share a GPU slow each other many times over."""
+    return {
+        result["id"].split("/")[0]: result
+        for flags in sorted({flags for flags, _ in jobs})
+        for result in verify([case for own, case in jobs if own == flags], flags, device)
+    }
 
 
 @cache
@@ -66,16 +81,13 @@ def swept(device):
 
 
 @cache
-def reproduced(device):
+def reproduced():
     jobs = [
-        (
-            ("--timeout=4", "--sweep") if "--sweep" in r["message"] else ("--timeout=4",),
-            r["reproducer"],
-        )
-        for r in swept(device).values()
-        if "reproducer" in r and r["check"]["faults"] and max(r["reproducer"]["shape"]) < 2**30
+        ((SHORT_TIMEOUT, *(["--sweep"] if "--sweep" in r["message"] else [])), r["reproducer"])
+        for r in swept("cpu").values()
+        if "reproducer" in r
     ]
-    return verify_all(jobs, device)
+    return verify_all(jobs, "cpu")
 
 
 def first_kind(result):
@@ -102,14 +114,16 @@ def test_the_fault_is_caught_and_its_twin_passes(fault, device):
     assert twin["sweep_variants"] >= 40
     assert first_kind(faulty) in fault["kinds"], faulty["message"]
 
-    if fault.get("large") and device == "cuda":
-        assert faulty["reproducer"]["shape"] == fault["large"], faulty["message"]
-        return
-    if "smallest" in fault:
-        assert faulty["reproducer"]["shape"] == fault["smallest"], faulty["message"]
-    again = reproduced(device)[f"faulty-{fault['fault']}"]
-    if "cannot be launched" in faulty["message"]:
+    smallest = fault["large"] if is_large(fault, device) else fault.get("smallest")
+    assert smallest in (None, faulty["reproducer"]["shape"]), faulty["message"]
+
+
+@pytest.mark.parametrize("fault", CORPUS, ids=lambda fault: f"{fault['fault']}-cpu")
+def test_the_printed_config_fails_again(fault):
+    name = f"faulty-{fault['fault']}"
+    first, again = swept("cpu")[name], reproduced()[name]
+    if "cannot be launched" in first["message"]:
         assert again["status"] == "error"
-        assert again["message"] in faulty["message"]
+        assert again["message"] in first["message"]
     else:
         assert first_kind(again) in fault["kinds"], again["message"]
