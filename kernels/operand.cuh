@@ -20,6 +20,17 @@ struct Access : Course {
             return false;
     }
 
+    // Where a lane lies in its row. With at most one jump in a pack, it needs no division.
+    static INLINE Offset place(const Span &span, int lane) {
+        if constexpr (Period < VECTOR) {
+            return Course::column(span, lane);
+        } else {
+            int split = lesser(span.begin + lanes_before_jump(span), span.end - 1);
+            Index before = line_start(span, span.begin), after = line_start(span, split);
+            return Offset((lane < split ? before : after) + lane * Index(Step));
+        }
+    }
+
     template <bool Jumps = true, class T>
     static INLINE Pack<T, VECTOR> load(const T *row, const Span &span) {
         if constexpr (Period == 0) {
@@ -32,7 +43,7 @@ struct Access : Course {
         } else {
             Pack<T, VECTOR> pack;
             FOR_EACH (k, VECTOR)
-                pack[k] = row[Course::column(span, span.nearest_valid(k))];
+                pack[k] = row[place(span, span.nearest_valid(k))];
             return pack;
         }
     }
@@ -48,6 +59,11 @@ struct Access : Course {
     }
 
   private:
+    // Where lane 0 would lie if it were in line with this one. It may wrap.
+    static INLINE Index line_start(const Span &span, int lane) {
+        return Index(Course::Columns::at(span.column + lane)) - lane * Index(Step);
+    }
+
     static INLINE int lanes_before_jump(const Span &span) {
         return int(
             lesser(Index(Period) - (span.column + span.begin) % Index(Period), Index(VECTOR)));
@@ -55,7 +71,7 @@ struct Access : Course {
 
     template <class T>
     static INLINE Pack<T, VECTOR> load_part(const T *row, const Span &span, int begin, int end) {
-        const T *first = row + Course::Columns::at(span.column + begin) - begin * Step;
+        const T *first = row + Offset(line_start(span, begin));
         return load_line<Step, PHASE_VARIES, VECTOR>(first, begin, end);
     }
 

@@ -129,7 +129,7 @@ struct StagedOperand : Registers<T> {
             this->packs[item] = Access::load((const T *)(shared + row), span);
         } else {
             FOR_EACH (k, VECTOR) {
-                u32 byte = row + int(Access::column(span, k)) * size;
+                u32 byte = row + int(Access::place(span, k)) * size;
                 if (span.ragged) // A lane outside the row may hold anything, but must not fault.
                     byte = lesser(byte, u32(End - size));
                 this->packs[item][k] = *(const T *)(shared + swizzled(byte));
@@ -159,11 +159,11 @@ struct StagedOperand : Registers<T> {
 // A row has the columns from `Begin` to `End`. A tile that has all `WholeColumns` has only whole
 // packs; -1 says that none does, and 0 that all do.
 template <class Body, class Numbering, class Heads, class Rows, class Begin, class End,
-          int WholeColumns, class Seats, int SharedBytes>
+          int WholeColumns, class Seats, int Rounds>
 struct Tiled {
     template <class... Operands>
     static INLINE void run(const Arguments &a, Operands... operands) {
-        __shared__ uint4 granules[SharedBytes / WIDEST_ACCESS];
+        extern __shared__ uint4 granules[];
         char *shared = (char *)granules;
         grid_stride(Index(a.sizes[TILES]), [&](Index tile) {
             if (tile != blockIdx.x)
@@ -182,20 +182,24 @@ struct Tiled {
     template <bool Ragged, class... Operands>
     static INLINE void walk(const Arguments &a, Index tile, const char *shared,
                             Operands &...operands) {
-        Span spans[UNROLL];
-        FOR_EACH (u, UNROLL) {
-            u32 item = u * BLOCK + thread_in_block(), row = Seats::row(item);
-            spans[u] = span_in_row<Ragged, Heads>(tile, row, Seats::pack(item), Begin::of(tile),
-                                                  End::of(tile), Rows::exists(tile, row));
-        }
-        load_all(a, spans, operands...);
-        finish_copies();
-
-        FOR_EACH (u, UNROLL)
-            if (spans[u].active) {
-                (operands.gather(a, spans[u], u, shared), ...);
-                Body::apply(a, Numbering{spans[u]}, operands.packs[u]...);
-                (operands.store(a, spans[u], u), ...);
+        ROLLED
+        for (int round = 0; round < Rounds; round++) {
+            Span spans[UNROLL];
+            FOR_EACH (u, UNROLL) {
+                u32 item = (round * UNROLL + u) * BLOCK + thread_in_block(), row = Seats::row(item);
+                spans[u] = span_in_row<Ragged, Heads>(tile, row, Seats::pack(item), Begin::of(tile),
+                                                      End::of(tile), Rows::exists(tile, row));
             }
+            load_all(a, spans, operands...);
+            if (round == 0)
+                finish_copies();
+
+            FOR_EACH (u, UNROLL)
+                if (spans[u].active) {
+                    (operands.gather(a, spans[u], u, shared), ...);
+                    Body::apply(a, Numbering{spans[u]}, operands.packs[u]...);
+                    (operands.store(a, spans[u], u), ...);
+                }
+        }
     }
 };

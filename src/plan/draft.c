@@ -8,7 +8,8 @@
 /* Covers the packs past a tensor's end, whose positions a kernel still works out. */
 enum { INDEX_MARGIN = 1 << 26 };
 enum {
-    LOADED_LATENCY_NS = 2450,     /* From a block's start to its end, on a busy bus. */
+    LOADED_LATENCY_NS = 2450, /* From a block's start to its end, on a busy bus. */
+    MOST_IN_FLIGHT_WITH_LEAST_L1 = 72 << 10,
     SHARED_BYTES_TO_SPARE = 2048, /* For the driver's part of each block's, and rounding. */
 };
 
@@ -56,10 +57,13 @@ uint64_t draft_pack_traffic(const struct draft *draft) {
     return bytes * draft->vector;
 }
 
-void draft_limit_blocks(struct draft *draft, uint64_t blocks, uint64_t shared_bytes) {
+bool draft_limit_blocks(struct draft *draft, uint64_t blocks) {
+    if (draft_wanted_bytes_in_flight(draft) > MOST_IN_FLIGHT_WITH_LEAST_L1)
+        return false;
     uint64_t share = (uint64_t)draft->facts->shared_bytes_per_sm / blocks;
-    uint64_t taken = shared_bytes + SHARED_BYTES_TO_SPARE;
-    draft->ballast_bytes = share > taken ? (uint32_t)(share - taken) : 0;
+    if (share > draft->shared_bytes + SHARED_BYTES_TO_SPARE)
+        draft->shared_bytes = (uint32_t)(share - SHARED_BYTES_TO_SPARE);
+    return true;
 }
 
 const char *draft_bits(struct draft *draft, enum dtype dtype, uint64_t bits) {
@@ -127,7 +131,7 @@ void draft_add_launch(struct draft *draft, struct draft_launch launch) {
         .entry = launch.entry,
         .grid = {(uint32_t)blocks, 1, 1},
         .block = {(uint32_t)draft->block, 1, 1},
-        .shared_bytes = draft->ballast_bytes,
+        .shared_bytes = draft->shared_bytes,
         .arguments = (const unsigned char *)words,
         .argument_bytes = word_count * sizeof *words,
         .parameter_positions = &only_parameter,

@@ -17,7 +17,7 @@ struct draft {
     int tensor_count, size_count;
     int least_blocks_per_sm; /* Caps the registers. 0 leaves them to the compiler. */
 
-    uint32_t ballast_bytes; /* Shared memory that is asked for only to keep blocks off an SM. */
+    uint32_t shared_bytes;
 
     struct text includes, body, types, kernels;
     uint64_t *values;
@@ -45,8 +45,9 @@ const char *draft_role(const struct tensor *tensor);
 uint64_t draft_wanted_bytes_in_flight(const struct draft *draft);
 /* The bytes that one pack moves to and from memory, broadcasts aside. */
 uint64_t draft_pack_traffic(const struct draft *draft);
-/* Lets no more than so many blocks, each with `shared_bytes` of its own, share an SM. */
-void draft_limit_blocks(struct draft *draft, uint64_t blocks, uint64_t shared_bytes);
+/* Asks for so much shared memory that only `blocks` blocks fit an SM. That leaves little L1 for
+ * loads to land in, so it is not done (false) where memory is fast enough to need more. */
+bool draft_limit_blocks(struct draft *draft, uint64_t blocks);
 
 /* Each adds a run-time value, and returns the C++ that reads it. */
 const char *draft_bits(struct draft *draft, enum dtype dtype, uint64_t bits);

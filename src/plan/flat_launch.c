@@ -20,14 +20,12 @@ static bool has_input(const struct bench_case *c, bool broadcast) {
 /* Whether the registers will do with every thread of an SM resident. */
 static bool is_light(const struct draft *draft) {
     const struct bench_case *c = draft->c;
-    if (draft->wide_index || draft->unroll > 1)
+    if (draft->wide_index || draft->unroll > 1 || case_is_random(c))
         return false;
-    if (c->op->kind != OP_FORMULA)
-        return c->op->kind == OP_DROPOUT && c->rng.stream == STREAM_NATIVE;
     for (int k = 0; k < c->program->node_count; k++)
         if (k >= MOST_LIGHT_NODES || c->program->nodes[k].op >= NODE_SQRT)
             return false;
-    return !case_is_random(c);
+    return true;
 }
 
 static int choose_unroll(const struct draft *draft, uint64_t items) {
@@ -38,7 +36,7 @@ static int choose_unroll(const struct draft *draft, uint64_t items) {
     uint64_t unroll = case_is_random(c) ? MAX_UNROLL : STORES_PER_THREAD;
     if (has_input(c, false)) {
         uint64_t offered = draft_pack_traffic(draft) * draft->facts->threads_per_sm;
-        uint64_t enough = draft_wanted_bytes_in_flight(draft) * 7 / 8;
+        uint64_t enough = draft_wanted_bytes_in_flight(draft) * 2 / 3;
         for (unroll = 1; unroll < MAX_UNROLL && unroll * offered < enough;)
             unroll *= 2;
     }
@@ -56,16 +54,15 @@ void flat_choose_launch(struct draft *draft, uint64_t items) {
         items / draft->unroll < LEAST_WAVES * draft->facts->resident_threads)
         return;
 
-    /* Arithmetic needs most of the threads, and a broadcast the L1 room that ballast takes. */
     uint64_t most = (uint64_t)draft->facts->threads_per_sm / draft->block;
-    uint64_t blocks = max_u64(
-        cdiv(wanted, draft_pack_traffic(draft) * draft->unroll * draft->block), most * 3 / 4);
-    if (blocks < most && !has_input(c, true)) {
-        draft_limit_blocks(draft, blocks, 0);
-    } else if (is_light(draft)) {
+    uint64_t needed = cdiv(wanted, draft_pack_traffic(draft) * draft->unroll * draft->block);
+    /* Arithmetic needs most of the threads all the same, and a broadcast needs L1. */
+    if (needed < most && !has_input(c, true) &&
+        draft_limit_blocks(draft, max_u64(needed, most * 3 / 4)))
+        return;
+    /* Large blocks ease off a little too, as each waits for its last warp. */
+    if (needed <= most && is_light(draft)) {
         draft->block = (int)min_u64(draft->facts->threads_per_sm / 2, LARGEST_BLOCK);
         draft->least_blocks_per_sm = 2;
-    } else {
-        draft->block *= 2;
     }
 }

@@ -13,8 +13,7 @@ enum {
     /* What a run costs beyond its bytes, as measured on an H100: for leaving a page of memory, and
      * for the sectors at its ends when it writes only parts of them. */
     RUN_COST = 24,
-    SPLIT_SECTOR_COST = 350,
-    MOST_OUTPUT_FAVOUR = 16,
+    SPLIT_SECTOR_COST = 200,
 };
 
 static bool needs_staging(const struct space *space, const struct tensor *tensor, int track) {
@@ -62,19 +61,6 @@ bool tile_choose_staged(struct tile *tile) {
     return any;
 }
 
-/* The dimension that lengthens the shortest run, or -1. The output's should be `favour` times as
- * long as the others. */
-static int dimension_to_grow(const struct tile *tile, int favour) {
-    struct tile_run shortest = tile_run_of(tile, tile->space->lead);
-    for (int t = 0; t < tile->c->tensor_count; t++) {
-        struct tile_run run = tile_run_of(tile, t);
-        run.bytes *= favour;
-        if (tile->staged[t] && run.open_dimension >= 0 && run.bytes < shortest.bytes)
-            shortest = run;
-    }
-    return shortest.open_dimension;
-}
-
 /* At most `wanted`, a power of two, but less where that would leave the last tile nearly empty. */
 static int64_t even_size(int64_t extent, int64_t wanted, int vector) {
     if (wanted >= extent)
@@ -83,21 +69,6 @@ static int64_t even_size(int64_t extent, int64_t wanted, int vector) {
     if (8 * count * wanted <= 9 * (uint64_t)extent)
         return wanted;
     return (int64_t)round_up(cdiv(extent, count), wanted > vector ? vector : 1);
-}
-
-static void grow(struct tile *tile, int64_t volume, int vector, int favour) {
-    const struct walk *walk = &tile->space->walk;
-    int64_t wanted[MAX_RANK], held = 1;
-    tile->apron.length = 0;
-    for (int d = 0; d < MAX_RANK; d++)
-        tile->sizes[d] = wanted[d] = 1;
-    for (int d; (d = dimension_to_grow(tile, favour)) >= 0;) {
-        int64_t size = even_size(walk->dimensions[d].extent, wanted[d] *= 2, vector);
-        held = held / tile->sizes[d] * size;
-        if (held > volume)
-            break;
-        tile->sizes[d] = size;
-    }
 }
 
 /* Lets tiles overlap a little, so that each row can start on a sector of the output. */
@@ -130,31 +101,69 @@ static void add_apron(struct tile *tile, int vector) {
 
 /* In bytes for each element, beyond those of the tensors themselves. */
 static double wasted_traffic(const struct tile *tile) {
+    const struct bench_case *c = tile->c;
     int d = tile->apron.dimension;
     double reread = (double)tile->sizes[d] / (double)tile_step(tile, d), waste = 0;
-    for (int t = 0; t < tile->c->tensor_count; t++) {
-        double bytes = (double)tile_element_bytes(tile, t),
-               run = (double)tile_run_of(tile, t).bytes;
-        if (t == tile->space->lead)
-            waste += bytes * (tile_splits_sectors(tile) ? SPLIT_SECTOR_COST : RUN_COST) / run;
-        else if (tile->staged[t]) /* An apron comes from L2, at about half the cost. */
-            waste += bytes * (RUN_COST / run * reread + (reread - 1) / 2);
+    for (int t = 0; t < c->tensor_count; t++) {
+        double run = (double)tile_run_of(tile, t).bytes, share = 0;
+        if (t == tile->space->lead) {
+            share = (tile_splits_sectors(tile) ? SPLIT_SECTOR_COST : RUN_COST) / run;
+        } else if (tile->staged[t]) {
+            /* What L2 can serve, a broadcast or an apron, costs less. */
+            share =
+                RUN_COST / run * reread * (tensor_is_broadcast(c, t) ? 0.5 : 1) + (reread - 1) / 2;
+            share += fmax(SECTOR / run - 0.5, 0);
+        }
+        waste += share * (double)tile_element_bytes(tile, t);
     }
     return waste;
 }
 
+/* A box, without an apron, and the better of the two tiles that it makes. */
+struct candidate {
+    struct tile box, tile;
+    int64_t wanted[MAX_RANK], volume;
+    double waste;
+};
+
+static struct candidate doubled(struct candidate next, int d, int vector) {
+    int64_t size =
+        even_size(next.box.space->walk.dimensions[d].extent, next.wanted[d] *= 2, vector);
+    next.volume = next.volume / next.box.sizes[d] * size;
+    next.box.sizes[d] = size;
+    next.tile = next.box;
+    add_apron(&next.tile, vector);
+    if (wasted_traffic(&next.box) <= wasted_traffic(&next.tile))
+        next.tile = next.box;
+    next.waste = wasted_traffic(&next.tile);
+    return next;
+}
+
+/* Lengthens whichever run saves the most for the room that it takes, until none can grow. */
 void tile_choose_shape(struct tile *tile, int64_t volume, int vector) {
-    struct tile trial = *tile;
-    double least_waste = INFINITY;
-    for (int favour = 1; favour <= MOST_OUTPUT_FAVOUR; favour *= 2) {
-        grow(&trial, volume, vector, favour);
-        for (int overlaps = 0; overlaps < 2; overlaps++) {
-            if (overlaps)
-                add_apron(&trial, vector);
-            if (wasted_traffic(&trial) < least_waste) {
-                least_waste = wasted_traffic(&trial);
-                *tile = trial;
+    struct candidate present = {.volume = 1};
+    tile->apron.length = 0;
+    for (int d = 0; d < MAX_RANK; d++)
+        tile->sizes[d] = present.wanted[d] = 1;
+    present.box = present.tile = *tile;
+    present.waste = wasted_traffic(tile);
+
+    for (double best_saving = 0; best_saving > -INFINITY;) {
+        struct candidate best = present;
+        best_saving = -INFINITY;
+        for (int t = tile->c->tensor_count - 1; t >= 0; t--) {
+            int d = tile_run_of(&present.box, t).open_dimension;
+            if (d < 0 || !(tile->staged[t] || t == tile->space->lead))
+                continue;
+            struct candidate next = doubled(present, d, vector);
+            double saving = (present.waste - next.waste) /
+                            (1.001 - (double)present.volume / (double)next.volume);
+            if (next.volume <= volume && saving > best_saving) {
+                best_saving = saving;
+                best = next;
             }
         }
+        present = best;
     }
+    *tile = present.tile;
 }

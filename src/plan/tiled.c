@@ -11,7 +11,9 @@ enum {
     TILE_PACKS = 2048, /* Runs of 256 bytes on both sides, for two-byte elements. */
     LEAST_TILES_PER_SM = 4,
     MOST_PACKS_PER_THREAD = 32,
-    MOST_SHARED_BYTES = 48 << 10, /* What every GPU gives a block without being asked. */
+    MOST_PACKS_AT_ONCE = 4,
+    LEAST_RESIDENT_TILES = 3,
+    LEAST_SHARED_BYTES = 48 << 10, /* What every GPU can give a block. */
     LEAST_VOLUME = 64,
     HARMFUL_PASSES_PER_PACK = 32, /* Memory takes about 44 cycles to bring a warp its packs. */
 };
@@ -22,7 +24,7 @@ struct tiling {
     struct route route;
     int64_t displacements[TRACK_COUNT]; /* Of the first tile. */
     struct staging stagings[MAX_TENSORS];
-    int64_t shared_bytes, items;
+    int64_t shared_bytes, items, rounds;
 };
 
 /* The columns for each step along their slowest dimension: the one that may be cut short. */
@@ -202,7 +204,7 @@ static void emit_skeleton(struct text *out, const struct tiling *tiling) {
     }
     text_printf(out, ", %" PRId64 ", Seats<%" PRId64 ", %d>, %" PRId64 ">;\n",
                 whole_columns(tiling), route_packs_per_row(&tiling->route),
-                tiling->route.in_patches ? PATCH_ROWS : 1, tiling->shared_bytes);
+                tiling->route.in_patches ? PATCH_ROWS : 1, tiling->rounds);
 }
 
 static bool choose_tiling(struct tiling *tiling, const struct draft *draft) {
@@ -211,29 +213,42 @@ static bool choose_tiling(struct tiling *tiling, const struct draft *draft) {
         return false;
     int vector = natural_vector(c);
     int64_t packs = c->launch.unroll ? (int64_t)c->launch.unroll * draft->block : TILE_PACKS;
+    uint64_t room = max_u64(LEAST_SHARED_BYTES,
+                            draft->facts->shared_bytes_per_sm / LEAST_RESIDENT_TILES - 1024);
     uint64_t least_tiles = (uint64_t)LEAST_TILES_PER_SM * draft->facts->sm_count;
     while (!c->launch.unroll && packs > draft->block && c->count < least_tiles * packs * vector)
         packs /= 2;
     for (int64_t volume = packs * vector; volume >= LEAST_VOLUME; volume /= 2) {
         lay_out(tiling, draft, volume, vector);
-        if (tiling->shared_bytes <= MOST_SHARED_BYTES &&
+        if ((uint64_t)tiling->shared_bytes <= room &&
             tiling->items <= (int64_t)MOST_PACKS_PER_THREAD * draft->block)
             return true;
     }
     return false;
 }
 
+static bool has_direct_input(const struct tile *tile) {
+    for (int t = 0; t < tile->c->tensor_count; t++)
+        if (tile->c->tensors[t].is_input && !tile->staged[t])
+            return true;
+    return false;
+}
+
 /* Whole packs take few registers, so larger blocks fit, and fewer of them keep memory busy. */
-static void choose_launch(struct draft *draft, const struct tiling *tiling) {
+static void choose_launch(struct draft *draft, struct tiling *tiling) {
     uint64_t wanted = draft_wanted_bytes_in_flight(draft);
+    draft->shared_bytes = (uint32_t)tiling->shared_bytes;
     if (!draft->c->launch.block && wanted && whole_columns(tiling) == 0 &&
         tiling->items > TILE_PACKS / 2) {
         draft->block *= 2;
         /* A block spends half of its time with nothing under way. */
-        uint64_t blocks = cdiv(2 * wanted, draft_pack_traffic(draft) * tiling->items);
-        draft_limit_blocks(draft, max_u64(blocks, 2), tiling->shared_bytes);
+        if (!has_direct_input(&tiling->tile))
+            draft_limit_blocks(
+                draft, max_u64(cdiv(2 * wanted, draft_pack_traffic(draft) * tiling->items), 2));
     }
-    draft->unroll = (int)cdiv(tiling->items, draft->block);
+    uint64_t packs = cdiv(tiling->items, draft->block);
+    tiling->rounds = (int64_t)cdiv(packs, MOST_PACKS_AT_ONCE);
+    draft->unroll = (int)cdiv(packs, tiling->rounds);
 }
 
 bool plan_tiled(struct draft *draft, const struct space *space, const char *draws) {
