@@ -100,7 +100,6 @@ enum stream builder_default_stream(const struct bench_case *c);
 /* "c", "f", or NULL for any other order. */
 const char *operand_order_word(const struct operand *operand);
 
-bool shapes_equal(const struct shape *a, const struct shape *b);
 /* "3x4"; "scalar" for rank 0. */
 const char *builder_shape_text(struct builder *b, const struct shape *shape);
 const char *builder_join(struct builder *b, const int64_t *numbers, int count, const char *between);

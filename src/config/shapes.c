@@ -4,12 +4,6 @@
 #include "base/integer.h"
 #include "config/size.h"
 
-#include <string.h>
-
-bool shapes_equal(const struct shape *a, const struct shape *b) {
-    return a->rank == b->rank && memcmp(a->extents, b->extents, a->rank * sizeof(int64_t)) == 0;
-}
-
 static bool read_tensor_shape(struct builder *b, int t) {
     struct operand *operand = &b->operands[t];
     const struct setting *setting = operand->settings[KEY_TENSOR_SHAPE];

@@ -2,11 +2,17 @@
 
 #include "base/integer.h"
 
+#include <string.h>
+
 uint64_t shape_count(const struct shape *shape) {
     uint64_t count = 1;
     for (int d = 0; d < shape->rank; d++)
         count = saturating_mul(count, (uint64_t)shape->extents[d]);
     return count;
+}
+
+bool shapes_equal(const struct shape *a, const struct shape *b) {
+    return a->rank == b->rank && memcmp(a->extents, b->extents, a->rank * sizeof(int64_t)) == 0;
 }
 
 void shape_unravel(const struct shape *shape, uint64_t index, int64_t coordinates[MAX_RANK]) {

@@ -19,6 +19,7 @@ struct layout {
 
 /* Like layout_span, it gives UINT64_MAX where it would overflow. */
 uint64_t shape_count(const struct shape *shape);
+bool shapes_equal(const struct shape *a, const struct shape *b);
 /* The coordinates of a logical (C-order) index. */
 void shape_unravel(const struct shape *shape, uint64_t index, int64_t coordinates[MAX_RANK]);
 /* NumPy's rule. False when the two do not go together. */

@@ -24,15 +24,10 @@ static void add_integers(cJSON *object, const char *key, const int64_t *values, 
         cJSON_AddItemToArray(list, json_number(values[k]));
 }
 
-static bool same_shape(const struct shape *a, const struct shape *b) {
-    return a->rank == b->rank &&
-           memcmp(a->extents, b->extents, (size_t)a->rank * sizeof *a->extents) == 0;
-}
-
 static void write_layout(cJSON *description, const struct layout *layout,
                          const struct shape *case_shape, bool is_packed) {
     DELETE_KEYS(description, "shape", "order", "strides", "offset");
-    if (!same_shape(&layout->shape, case_shape))
+    if (!shapes_equal(&layout->shape, case_shape))
         add_integers(description, "shape", layout->shape.extents, layout->shape.rank);
     /* What an alias leaves unsaid comes from its owner. */
     if (is_packed || !layout_is_contiguous(layout))
@@ -58,7 +53,7 @@ static void write_data(cJSON *description, const struct character *character,
     const struct tensor *tensor = &character->c->tensors[t];
     if (tensor->data.kind == DATA_FILE && !cJSON_HasObjectItem(description, "dtype"))
         cJSON_AddStringToObject(description, "dtype", dtypes[tensor->dtype].name);
-    if (!same_shape(shape, &tensor->layout.shape))
+    if (!shapes_equal(shape, &tensor->layout.shape))
         DELETE_KEYS(description, "file", "values");
 
     if (variant->values == VALUES_FILL) {
@@ -80,7 +75,7 @@ static void write_tensor(cJSON *root, const struct character *character,
     cJSON *description = member(group, tensor->name);
 
     if (tensor->packed_bits) {
-        if (!same_shape(&variant->shape, &character->c->shape))
+        if (!shapes_equal(&variant->shape, &character->c->shape))
             DELETE_KEYS(description, "shape", "file", "values");
     } else {
         struct layout layout = variant_layout(character, variant, t);
