@@ -207,6 +207,20 @@ static void emit_skeleton(struct text *out, const struct tiling *tiling) {
                 tiling->route.in_patches ? PATCH_ROWS : 1, tiling->rounds);
 }
 
+static bool has_direct_input(const struct tile *tile) {
+    for (int t = 0; t < tile->c->tensor_count; t++)
+        if (tile->c->tensors[t].is_input && !tile->staged[t])
+            return true;
+    return false;
+}
+
+/* A second round would wait for its own direct loads, and one long round lacks the registers where
+ * packs are partial or have many lanes. */
+static bool is_too_large_for_direct_loads(const struct tiling *tiling) {
+    return has_direct_input(&tiling->tile) && tiling->items > TILE_PACKS * 5 / 8 &&
+           (whole_columns(tiling) != 0 || tiling->route.vector == WIDEST_ACCESS);
+}
+
 static bool choose_tiling(struct tiling *tiling, const struct draft *draft) {
     const struct bench_case *c = draft->c;
     if (c->op->kind == OP_BINOMIAL || !tile_choose_staged(&tiling->tile))
@@ -220,17 +234,12 @@ static bool choose_tiling(struct tiling *tiling, const struct draft *draft) {
         packs /= 2;
     for (int64_t volume = packs * vector; volume >= LEAST_VOLUME; volume /= 2) {
         lay_out(tiling, draft, volume, vector);
+        if (!c->launch.unroll && is_too_large_for_direct_loads(tiling))
+            continue;
         if ((uint64_t)tiling->shared_bytes <= room &&
             tiling->items <= (int64_t)MOST_PACKS_PER_THREAD * draft->block)
             return true;
     }
-    return false;
-}
-
-static bool has_direct_input(const struct tile *tile) {
-    for (int t = 0; t < tile->c->tensor_count; t++)
-        if (tile->c->tensors[t].is_input && !tile->staged[t])
-            return true;
     return false;
 }
 
