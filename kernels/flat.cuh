@@ -48,9 +48,6 @@ struct Flat {
             spans[u] = locate<Ragged>(a, item + u * BLOCK);
         load_all(a, spans, operands...);
         FOR_EACH (u, Count)
-            if (spans[u].active) {
-                Body::apply(a, Numbering{spans[u]}, operands.packs[u]...);
-                (operands.store(a, spans[u], u), ...);
-            }
+            compute_and_store<Body>(a, spans[u], u, nullptr, Numbering{spans[u]}, operands...);
     }
 };

@@ -11,12 +11,21 @@ constexpr int PHASE_VARIES = -1;
 template <int Bytes>
 using Granule = Either<Bytes == 16, uint4, Either<Bytes == 8, uint2, Unsigned<Bytes>>>;
 
+// A pack on its way in. As narrow lanes, each would take a register and a shift at every step.
+template <class T, int N>
+using Words = Pack<Unsigned<lesser(int(N * sizeof(T)), 4)>, (N * sizeof(T) + 3) / 4>;
+
+template <class T, int N>
+INLINE Words<T, N> words_of(const Pack<T, N> &pack) {
+    return bits_as<Words<T, N>>(pack);
+}
+
 template <i64 Step, int N, class T>
-INLINE Pack<T, N> load_lanes(const T *first, int begin, int end) {
+INLINE Words<T, N> load_lanes(const T *first, int begin, int end) {
     Pack<T, N> pack;
     FOR_EACH (k, N)
         pack[k] = first[clamped(k, begin, end - 1) * Step];
-    return pack;
+    return words_of(pack);
 }
 
 // Drops the first `shift` bytes.
@@ -34,7 +43,7 @@ INLINE void drop_bytes(Pack<u32, N> &words, int shift) {
 // Neighbouring elements, `Phase` elements past a multiple of N. A misaligned run is cut from the
 // aligned granules around it; one that holds no valid lane may be unmapped, and is left alone.
 template <int Phase, int N, class T>
-INLINE Pack<T, N> load_run(const T *first, int begin, int end) {
+INLINE Words<T, N> load_run(const T *first, int begin, int end) {
     constexpr int size = sizeof(T), bytes = lesser(N * size, WIDEST_ACCESS);
     constexpr bool aligned = bytes == size || (Phase != PHASE_VARIES && Phase * size % bytes == 0);
     if constexpr (!aligned && bytes < 4) {
@@ -50,49 +59,42 @@ INLINE Pack<T, N> load_run(const T *first, int begin, int end) {
         FOR_EACH (k, count)
             granules[k] = source[count == 1 ? 0 : clamped(u32(k), lowest, highest)];
         if constexpr (aligned) {
-            return bits_as<Pack<T, N>>(granules);
+            return bits_as<Words<T, N>>(granules);
         } else {
             auto words = bits_as<Pack<u32, count * bytes / 4>>(granules);
             drop_bytes<bytes, size>(words, shift);
-            return bits_as<Pack<T, N>>(words);
+            return bits_as<Words<T, N>>(words);
         }
     }
 }
 
 // Elements `Step` apart. `Phase` is that of the lowest one.
 template <i64 Step, int Phase, int N, class T>
-INLINE Pack<T, N> load_line(const T *first, int begin, int end) {
+INLINE Words<T, N> load_line(const T *first, int begin, int end) {
     if constexpr (Step == 0) {
-        return splat<N>(*first);
+        return words_of(splat<N>(*first));
     } else if constexpr (Step == 1) {
         return load_run<Phase, N>(first, begin, end);
     } else if constexpr (Step == -1) {
-        Pack<T, N> run = load_run<Phase, N>(first - (N - 1), N - end, N - begin), reversed;
+        auto run = bits_as<Pack<T, N>>(load_run<Phase, N>(first - (N - 1), N - end, N - begin));
+        Pack<T, N> reversed;
         FOR_EACH (k, N)
             reversed[k] = run[N - 1 - k];
-        return reversed;
+        return words_of(reversed);
     } else {
         return load_lanes<Step, N>(first, begin, end);
     }
 }
 
-// The lanes of `low` below `split`, and those of `high` from there on.
-template <class T, int N>
-INLINE Pack<T, N> splice(Pack<T, N> low, const Pack<T, N> &high, int split) {
-    if constexpr (sizeof(T) >= 4 || sizeof low < 4) {
-        FOR_EACH (k, N)
-            low[k] = k < split ? low[k] : high[k];
-        return low;
-    } else {
-        using Words = Pack<u32, sizeof low / 4>;
-        Words words = bits_as<Words>(low), others = bits_as<Words>(high);
-        FOR_EACH (k, int(sizeof low / 4)) {
-            int kept_bits = greater(8 * int(sizeof(T)) * split - 32 * k, 0);
-            u32 taken = kept_bits < 32 ? ~0u << kept_bits : 0;
-            words[k] = (words[k] & ~taken) | (others[k] & taken);
-        }
-        return bits_as<Pack<T, N>>(words);
+// The first `bytes` of `low`, and the rest of `high`.
+template <class Word, int Count>
+INLINE Pack<Word, Count> splice(Pack<Word, Count> low, const Pack<Word, Count> &high, int bytes) {
+    FOR_EACH (k, Count) {
+        int kept_bits = greater(8 * bytes - 32 * k, 0);
+        u32 taken = kept_bits < 32 ? ~0u << kept_bits : 0;
+        low[k] = Word((low[k] & ~taken) | (high[k] & taken));
     }
+    return low;
 }
 
 // Left to itself, the compiler may split a wide store to share code with a narrow one.

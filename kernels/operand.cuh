@@ -32,7 +32,7 @@ struct Access : Course {
     }
 
     template <bool Jumps = true, class T>
-    static INLINE Pack<T, VECTOR> load(const T *row, const Span &span) {
+    static INLINE Words<T, VECTOR> load(const T *row, const Span &span) {
         if constexpr (Period == 0) {
             return load_line<Step, Phase, VECTOR>(row + Course::column(span, 0), span.begin,
                                                   span.end);
@@ -44,7 +44,7 @@ struct Access : Course {
             Pack<T, VECTOR> pack;
             FOR_EACH (k, VECTOR)
                 pack[k] = row[place(span, span.nearest_valid(k))];
-            return pack;
+            return words_of(pack);
         }
     }
 
@@ -70,16 +70,17 @@ struct Access : Course {
     }
 
     template <class T>
-    static INLINE Pack<T, VECTOR> load_part(const T *row, const Span &span, int begin, int end) {
+    static INLINE Words<T, VECTOR> load_part(const T *row, const Span &span, int begin, int end) {
         const T *first = row + Offset(line_start(span, begin));
         return load_line<Step, PHASE_VARIES, VECTOR>(first, begin, end);
     }
 
     template <class T>
-    static INLINE Pack<T, VECTOR> load_two_lines(const T *row, const Span &span) {
+    static INLINE Words<T, VECTOR> load_two_lines(const T *row, const Span &span) {
         int split = lesser(span.begin + lanes_before_jump(span), span.end);
         return splice(load_part(row, span, span.begin, split),
-                      load_part(row, span, lesser(split, span.end - 1), span.end), split);
+                      load_part(row, span, lesser(split, span.end - 1), span.end),
+                      split * int(sizeof(T)));
     }
 };
 
@@ -100,6 +101,7 @@ struct Registers {
 template <class T, int Slot, Role Use, class Access>
 struct Operand : Registers<T> {
     using Reads = Access;
+    Words<T, VECTOR> loaded[UNROLL];
 
     static INLINE T *row(const Arguments &a, const Span &span) {
         return (T *)a.tensors[Slot] + Access::row_start(span.tile, span.row);
@@ -107,7 +109,11 @@ struct Operand : Registers<T> {
     template <bool Jumps>
     INLINE void load(const Arguments &a, const Span &span, int item) {
         if constexpr (Use & READ)
-            this->packs[item] = Access::template load<Jumps>(row(a, span), span);
+            loaded[item] = Access::template load<Jumps>(row(a, span), span);
+    }
+    INLINE void gather(const Arguments &, const Span &, int item, const char *) {
+        if constexpr (Use & READ)
+            this->packs[item] = bits_as<Pack<T, VECTOR>>(loaded[item]);
     }
     INLINE void store(const Arguments &a, const Span &span, int item) {
         if constexpr (Use & WRITE)
@@ -156,4 +162,15 @@ INLINE void load_all(const Arguments &a, const Span (&spans)[Count], Operands &.
     else
         FOR_EACH (u, Count)
             (operands.template load<false>(a, spans[u], u), ...);
+}
+
+// The rest of a pack's way, once its loads are in. `context` is what the body gets.
+template <class Body, class Context, class... Operands>
+INLINE void compute_and_store(const Arguments &a, const Span &span, int item, const char *shared,
+                              Context &&context, Operands &...operands) {
+    if (!span.active)
+        return;
+    (operands.gather(a, span, item, shared), ...);
+    Body::apply(a, context, operands.packs[item]...);
+    (operands.store(a, span, item), ...);
 }

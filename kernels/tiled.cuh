@@ -126,7 +126,8 @@ struct StagedOperand : Registers<T> {
     INLINE void gather(const Arguments &a, const Span &span, int item, const char *shared) {
         int row = origin(a, span.tile) + int(Access::row_start(0, span.row)) * size;
         if constexpr (Swizzle == 0 && Access::in_lines) {
-            this->packs[item] = Access::load((const T *)(shared + row), span);
+            this->packs[item] =
+                bits_as<Pack<T, VECTOR>>(Access::load((const T *)(shared + row), span));
         } else {
             FOR_EACH (k, VECTOR) {
                 u32 byte = row + int(Access::place(span, k)) * size;
@@ -195,11 +196,7 @@ struct Tiled {
                 finish_copies();
 
             FOR_EACH (u, UNROLL)
-                if (spans[u].active) {
-                    (operands.gather(a, spans[u], u, shared), ...);
-                    Body::apply(a, Numbering{spans[u]}, operands.packs[u]...);
-                    (operands.store(a, spans[u], u), ...);
-                }
+                compute_and_store<Body>(a, spans[u], u, shared, Numbering{spans[u]}, operands...);
         }
     }
 };

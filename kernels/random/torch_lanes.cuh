@@ -44,11 +44,9 @@ struct TorchLanes {
             spans[lane].column += Index(a.sizes[PIECE_START]);
         }
         load_all(a, spans, operands...);
-        FOR_EACH (lane, UNROLL)
-            if (spans[lane].active) {
-                draws.lane = lane;
-                Body::apply(a, draws, operands.packs[lane]...);
-                (operands.store(a, spans[lane], lane), ...);
-            }
+        FOR_EACH (lane, UNROLL) {
+            draws.lane = lane;
+            compute_and_store<Body>(a, spans[lane], lane, nullptr, draws, operands...);
+        }
     }
 };

@@ -4,7 +4,11 @@
 #include "plan/body.h"
 #include "plan/skeletons.h"
 
-enum { LEAST_SLICE_CHUNKS = 32 }; /* Rounding up to whole chunks then adds few idle blocks. */
+enum {
+    CACHE_SHARE = 8, /* Data stay in the L2 cache while an eighth of its size streams through. */
+    NEGLIGIBLE_SHARE = 256,
+    LEAST_SLICE_CHUNKS = 32, /* Rounding up to whole chunks then adds few idle blocks. */
+};
 
 struct route flat_route(const struct bench_case *c, const struct space *space) {
     const struct walk *walk = &space->walk;
@@ -21,13 +25,28 @@ struct route flat_route(const struct bench_case *c, const struct space *space) {
     return route;
 }
 
+/* Whether an input stands still along dimension `d`, with so much traffic in each step along it
+ * that a cache of this size would have to fetch the input again. */
+static bool rereads_along(const struct bench_case *c, const struct walk *walk, int d,
+                          uint64_t cache_bytes) {
+    uint64_t traffic = 0, reread = 0;
+    for (int t = 0; t < c->tensor_count; t++) {
+        uint64_t bytes = c->tensors[t].packed_bits ? 0 : dtypes[c->tensors[t].dtype].bytes;
+        for (int k = 0; k < d; k++)
+            bytes *= walk->dimensions[k].strides[t] ? walk->dimensions[k].extent : 1;
+        traffic += bytes;
+        reread += walk->dimensions[d].strides[t] ? 0 : bytes;
+    }
+    return traffic > cache_bytes / CACHE_SHARE && reread > traffic / NEGLIGIBLE_SHARE;
+}
+
 /* Chunks go in order, unless an input that is broadcast along a slow dimension would leave the L2
  * cache before it comes round again. Then that dimension's slices take turns. */
 static struct walk chunk_order(const struct draft *draft, const struct walk *walk,
                                uint64_t chunks) {
     struct walk order = {0};
     for (int d = 1; d < walk->rank && !order.rank; d++) {
-        if (!space_rereads_along(draft->c, walk, d, draft->facts->l2_bytes))
+        if (!rereads_along(draft->c, walk, d, draft->facts->l2_bytes))
             continue;
         struct walk slower = walk_part(walk, d + 1, walk->rank);
         int64_t groups = walk_count(&slower), slices = walk->dimensions[d].extent;

@@ -1,10 +1,5 @@
 #include "plan/space.h"
 
-enum {
-    CACHE_SHARE = 8, /* Data stay in the L2 cache while an eighth of its size streams through. */
-    NEGLIGIBLE_SHARE = 256,
-};
-
 const int logical_order[MAX_RANK] = {0, 1, 2, 3, 4, 5, 6, 7};
 
 void walk_add(struct walk *walk, struct dimension dimension) {
@@ -137,17 +132,4 @@ bool space_fits_32_bits(const struct bench_case *c, uint64_t margin) {
 bool tensor_is_broadcast(const struct bench_case *c, int tensor) {
     return !c->tensors[tensor].packed_bits &&
            layout_distinct(&c->tensors[tensor].layout) <= c->count / 2;
-}
-
-bool space_rereads_along(const struct bench_case *c, const struct walk *walk, int d,
-                         uint64_t cache_bytes) {
-    uint64_t traffic = 0, reread = 0;
-    for (int t = 0; t < c->tensor_count; t++) {
-        uint64_t bytes = c->tensors[t].packed_bits ? 0 : dtypes[c->tensors[t].dtype].bytes;
-        for (int k = 0; k < d; k++)
-            bytes *= walk->dimensions[k].strides[t] ? walk->dimensions[k].extent : 1;
-        traffic += bytes;
-        reread += walk->dimensions[d].strides[t] ? 0 : bytes;
-    }
-    return traffic > cache_bytes / CACHE_SHARE && reread > traffic / NEGLIGIBLE_SHARE;
 }

@@ -39,10 +39,6 @@ struct space space_of_case(const struct bench_case *c, struct space_request requ
 bool space_fits_32_bits(const struct bench_case *c, uint64_t margin);
 
 bool tensor_is_broadcast(const struct bench_case *c, int tensor);
-/* Whether an input stands still along dimension `d`, with so much traffic in each step along it
- * that a cache of this size would have to fetch the input again. */
-bool space_rereads_along(const struct bench_case *c, const struct walk *walk, int d,
-                         uint64_t cache_bytes);
 
 /* Adds a slower loop, unless its extent is 1. */
 void walk_add(struct walk *walk, struct dimension dimension);

@@ -4,6 +4,8 @@
 
 #include <stdlib.h>
 
+enum { ALWAYS_CACHED_SHARE = 64 }; /* A broadcast this small a part of L2 is never evicted. */
+
 struct memory_order memory_order_of(const struct walk *walk, int track) {
     struct memory_order order = {0};
     for (int d = 0; d < walk->rank; d++) {
@@ -100,9 +102,14 @@ static int64_t grid_rank_key(const struct tile *tile, int d, uint64_t cache_byte
     const struct space *space = tile->space;
     if (tile_splits_sectors(tile) && tile_run_of(tile, space->lead).open_dimension == d)
         return 1;
-    bool shares = space_rereads_along(tile->c, &space->walk, d, cache_bytes);
-    for (int t = 0; t < tile->c->tensor_count; t++)
-        shares |= (tile->staged[t] || t == space->lead) && tile_run_of(tile, t).open_dimension == d;
+    bool shares = false;
+    for (int t = 0; t < tile->c->tensor_count; t++) {
+        if (tile->staged[t] || t == space->lead)
+            shares |= tile_run_of(tile, t).open_dimension == d;
+        if (layout_distinct(&tile->c->tensors[t].layout) * tile_element_bytes(tile, t) >
+            cache_bytes / ALWAYS_CACHED_SHARE)
+            shares |= space->walk.dimensions[d].strides[t] == 0;
+    }
     return shares ? (int64_t)cdiv(space->walk.dimensions[d].extent, tile_step(tile, d)) : INT64_MAX;
 }
 

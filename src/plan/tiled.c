@@ -8,7 +8,7 @@
 #include <inttypes.h>
 
 enum {
-    TILE_PACKS = 2048, /* Runs of 256 bytes on both sides, for two-byte elements. */
+    TILE_PACKS = 2048, /* Runs of 256 bytes on both sides. Wide elements get there with half. */
     LEAST_TILES_PER_SM = 4,
     MOST_PACKS_PER_THREAD = 32,
     MOST_PACKS_AT_ONCE = 4,
@@ -207,6 +207,10 @@ static void emit_skeleton(struct text *out, const struct tiling *tiling) {
                 tiling->route.in_patches ? PATCH_ROWS : 1, tiling->rounds);
 }
 
+static bool has_wide_elements(const struct tile *tile) {
+    return tile_element_bytes(tile, tile->space->lead) >= 4;
+}
+
 static bool has_direct_input(const struct tile *tile) {
     for (int t = 0; t < tile->c->tensor_count; t++)
         if (tile->c->tensors[t].is_input && !tile->staged[t])
@@ -226,7 +230,8 @@ static bool choose_tiling(struct tiling *tiling, const struct draft *draft) {
     if (c->op->kind == OP_BINOMIAL || !tile_choose_staged(&tiling->tile))
         return false;
     int vector = natural_vector(c);
-    int64_t packs = c->launch.unroll ? (int64_t)c->launch.unroll * draft->block : TILE_PACKS;
+    int64_t packs = c->launch.unroll ? (int64_t)c->launch.unroll * draft->block
+                                     : TILE_PACKS >> has_wide_elements(&tiling->tile);
     uint64_t room = max_u64(LEAST_SHARED_BYTES,
                             draft->facts->shared_bytes_per_sm / LEAST_RESIDENT_TILES - 1024);
     uint64_t least_tiles = (uint64_t)LEAST_TILES_PER_SM * draft->facts->sm_count;
@@ -243,15 +248,17 @@ static bool choose_tiling(struct tiling *tiling, const struct draft *draft) {
     return false;
 }
 
-/* Whole packs take few registers, so larger blocks fit, and fewer of them keep memory busy. */
+/* Whole packs and few lanes take few registers, so larger blocks fit. */
 static void choose_launch(struct draft *draft, struct tiling *tiling) {
     uint64_t wanted = draft_wanted_bytes_in_flight(draft);
+    bool is_light = has_wide_elements(&tiling->tile)
+                        ? tiling->items > TILE_PACKS / 4
+                        : whole_columns(tiling) == 0 && tiling->items > TILE_PACKS / 2;
     draft->shared_bytes = (uint32_t)tiling->shared_bytes;
-    if (!draft->c->launch.block && wanted && whole_columns(tiling) == 0 &&
-        tiling->items > TILE_PACKS / 2) {
+    if (!draft->c->launch.block && wanted && is_light) {
         draft->block *= 2;
         /* A block spends half of its time with nothing under way. */
-        if (!has_direct_input(&tiling->tile))
+        if (!has_direct_input(&tiling->tile) && tiling->items > TILE_PACKS / 2)
             draft_limit_blocks(
                 draft, max_u64(cdiv(2 * wanted, draft_pack_traffic(draft) * tiling->items), 2));
     }
