@@ -59,9 +59,23 @@ set_up_build() {
     find_toolkit
 }
 
-# configure FOLDER [OPTION...]: again only when the options or the toolkit have changed.
+# This machine's GPUs, as "80,90". Fails if there are none, or if the toolkit does not know one.
+local_architectures() {
+    local known numbers='' capability
+    known=$(nvcc --list-gpu-code) || return
+    for capability in $(nvidia-smi --query-gpu=compute_cap --format=csv,noheader); do
+        grep -qxF "sm_${capability/./}" <<<"$known" || return
+        [[ $numbers, == *",${capability/./},"* ]] || numbers+=,${capability/./}
+    done
+    [[ -n $numbers ]] && echo "${numbers#,}"
+}
+
+# configure FOLDER [OPTION...]: again only when the options, the toolkit or the GPUs have changed.
 configure() {
-    local folder=$1 wanted
+    local folder=$1 wanted architectures
+    # CUB takes minutes to build for every architecture, which an empty list asks for.
+    architectures=$(local_architectures 2>/dev/null </dev/null) || true
+    set -- "$@" "-Dgpu_architectures=$architectures"
     wanted="$(has nvcc || true) ${*:2}"
     if [[ ! -f $folder/build.ninja ]]; then
         meson setup "${@:2}" "$folder" "$root" >&2 </dev/null || return

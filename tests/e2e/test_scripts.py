@@ -79,6 +79,18 @@ def test_run_benches_by_default_and_configures_once(machine):
     assert "meson setup" not in again.stderr
 
 
+@pytest.mark.parametrize(
+    ("capabilities", "architectures"), [("9.0 8.0 9.0", "90,80"), ("9.0 15.0", ""), ("", "")]
+)
+def test_run_builds_for_the_local_gpus_if_the_toolkit_knows_them(
+    machine, capabilities, architectures
+):
+    machine.provide("pkg-config", "")
+    machine.provide("nvcc", "echo sm_80; echo sm_90")
+    machine.provide("nvidia-smi", f"echo {capabilities}")
+    assert f" -Dgpu_architectures={architectures} " in machine.run().stderr
+
+
 def test_the_count_misses_no_kind_of_failure(tmp_path):
     programs = [
         {"name": "mixed", "result": "FAIL", "stdout": "ok 1 - a\nnot ok 2 - b\nok 3 # SKIP c\n"},
