@@ -94,6 +94,8 @@ void torch_bits(const struct torch_stream *stream, uint64_t start, size_t count,
 
 void torch_bits_at(const struct torch_stream *stream, const uint64_t *positions, size_t count,
                    uint64_t *bits) {
+    if (count == 0)
+        return;
     struct sites sites;
     for (size_t k = 0; k < count; k++)
         locate_row(stream, positions[k], 1, &sites, k);
