@@ -4,6 +4,7 @@
 #include "run/choice.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 static const struct ranks alone = {NO_RANK, NO_RANK}, launched = {.global = 11, .local = 3};
 
@@ -47,7 +48,9 @@ static void other_words_are_refused(void **state) {
 
 static void mpirun_inside_a_slurm_job_gives_the_ranks(void **state) {
     (void)state;
-    clearenv();
+    static char *nothing[] = {NULL};
+    char **inherited = environ; /* cmocka reads its own settings from there. */
+    environ = nothing;
     assert_int_equal(launcher_ranks().global, NO_RANK);
     setenv("SLURM_PROCID", "9", 1);
     setenv("SLURM_LOCALID", "1", 1);
@@ -57,6 +60,7 @@ static void mpirun_inside_a_slurm_job_gives_the_ranks(void **state) {
     setenv("OMPI_COMM_WORLD_LOCAL_RANK", "2", 1);
     assert_int_equal(launcher_ranks().global, 6);
     assert_int_equal(launcher_ranks().local, 2);
+    environ = inherited;
 }
 
 int main(void) {
