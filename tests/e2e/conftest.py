@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 from dataclasses import dataclass
 from functools import cache
@@ -11,6 +12,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("GPUELEM", ROOT / "build" / "gpuelem")).resolve()
+NVCC = shutil.which("nvcc") or shutil.which("/usr/local/cuda/bin/nvcc")
 os.environ.setdefault("GPUELEM_CACHE_DIR", str(BINARY.parent / "cache"))
 
 
@@ -79,11 +81,14 @@ def has_gpu():
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "gpu: needs an NVIDIA GPU")
+    config.addinivalue_line("markers", "toolkit: needs the CUDA Toolkit")
 
 
 def pytest_runtest_setup(item):
     if item.get_closest_marker("gpu") and not has_gpu():
         pytest.skip("no GPU")
+    if item.get_closest_marker("toolkit") and not NVCC:
+        pytest.skip("no CUDA Toolkit")
 
 
 @pytest.fixture

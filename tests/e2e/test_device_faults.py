@@ -1,14 +1,13 @@
 """A machine that lacks something: the driver, NVML, a compiler, or a part of the toolkit."""
 
-import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
+from conftest import NVCC
 
 FILL = {"op": "fill", "size": 100}
 COPY = {"op": "copy", "size": 1000, "impl": "vendor", "timing": "single"}  # Needs no kernel.
-NVCC = shutil.which("nvcc") or shutil.which("/usr/local/cuda/bin/nvcc")
 
 
 @pytest.fixture

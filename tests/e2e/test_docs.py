@@ -91,7 +91,12 @@ def run_page(gpuelem, page, with_gpu):
 
 
 def pages_with(is_wanted):
-    pages = [page for page in PAGES if any(map(is_wanted, blocks_of(page)))]
+    """A page that shows CUDA source needs the toolkit's headers."""
+    pages = [
+        pytest.param(page, marks=[pytest.mark.toolkit] if "```cuda" in page.read_text() else [])
+        for page in PAGES
+        if any(map(is_wanted, blocks_of(page)))
+    ]
     return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
 
 

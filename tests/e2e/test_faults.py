@@ -9,7 +9,6 @@ from tempfile import TemporaryDirectory
 
 import pytest
 from conftest import BINARY, ROOT
-from test_user_kernels import needs_toolkit
 
 FOLDER = ROOT / "tests" / "faults"
 CORPUS = json.loads((FOLDER / "corpus.json").read_text())
@@ -108,7 +107,7 @@ def test_the_manual_lists_the_corpus():
         assert f"| {fault['fault']} | {fault['what']} | {kinds} |" in manual
 
 
-@needs_toolkit
+@pytest.mark.toolkit
 @pytest.mark.parametrize(("fault", "device"), RUNS)
 def test_the_fault_is_caught_and_its_twin_passes(fault, device):
     faulty, twin = (swept(device)[f"{role}-{fault['fault']}"] for role in ("faulty", "twin"))
@@ -120,7 +119,7 @@ def test_the_fault_is_caught_and_its_twin_passes(fault, device):
     assert smallest in (None, faulty["reproducer"]["shape"]), faulty["message"]
 
 
-@needs_toolkit
+@pytest.mark.toolkit
 @pytest.mark.parametrize("fault", CORPUS, ids=lambda fault: f"{fault['fault']}-cpu")
 def test_the_printed_config_fails_again(fault):
     name = f"faulty-{fault['fault']}"

@@ -4,9 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from test_device_faults import NVCC
 
-needs_toolkit = pytest.mark.skipif(not NVCC, reason="no CUDA Toolkit")
 KERNELS = Path(__file__).parent / "kernels"
 ADD_ARGS = ["x", "y", "out", "n"]
 COPY = """
@@ -26,7 +24,7 @@ def copy_case(file, entry="copy", **more):
     return {"op": "copy", "size": 1000, "kernel": copy}
 
 
-@needs_toolkit
+@pytest.mark.toolkit
 def test_a_tutorial_file_runs_without_its_main(gpuelem, device):
     case = {"op": "add", "size": 50000, "kernel": kernel("vector_add.cu", "vectorAdd", ADD_ARGS)}
     outcome = gpuelem.verify(case, "--sweep", device=device)
@@ -34,7 +32,7 @@ def test_a_tutorial_file_runs_without_its_main(gpuelem, device):
     assert "host code ran" not in outcome.stdout + outcome.stderr
 
 
-@needs_toolkit
+@pytest.mark.toolkit
 def test_a_half2_template_needs_only_its_alignment_declared(gpuelem, device):
     paired = kernel("paired_add.cu", "ops::paired_add<T>", ADD_ARGS, grid="cdiv(n, 4 * block)")
     case = {"op": "add", "dtype": "f16", "size": 4096, "kernel": paired}
@@ -46,7 +44,7 @@ def test_a_half2_template_needs_only_its_alignment_declared(gpuelem, device):
     gpuelem.verify({**case, "dtype": ["f16", "bf16"]}, "--sweep", device=device).passed()
 
 
-@needs_toolkit
+@pytest.mark.toolkit
 def test_every_kind_of_argument_reaches_the_kernel(gpuelem, device):
     x, out = ([name, [f"{name}.stride[0]", f"{name}.stride[1]"]] for name in ("x", "out"))
     kernels = [
@@ -78,7 +76,7 @@ def test_every_kind_of_argument_reaches_the_kernel(gpuelem, device):
     gpuelem.verify(cases, "--sweep", device=device).passed()
 
 
-@needs_toolkit
+@pytest.mark.toolkit
 def test_a_curand_kernel_is_checked_by_statistics(gpuelem, device):
     args = ["x", "out", "mask", "n", "keep", "seed", "offset"]
     cases = [
@@ -127,7 +125,7 @@ def test_defines_are_axes_and_a_changed_include_is_noticed(gpuelem, device):
     assert results[0]["id"] != results[1]["id"]
 
 
-@needs_toolkit
+@pytest.mark.toolkit
 def test_what_cannot_be_used_costs_its_case_and_says_why(gpuelem, device):
     files = {
         "good.cu": "#define FACTOR 1" + COPY,
