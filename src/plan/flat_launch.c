@@ -32,8 +32,9 @@ static int choose_unroll(const struct draft *draft, uint64_t items) {
     const struct bench_case *c = draft->c;
     if (c->op->kind == OP_BINOMIAL)
         return 1;
-    /* A generator's keys are worked out once a thread. */
-    uint64_t unroll = case_is_random(c) ? MAX_UNROLL : STORES_PER_THREAD;
+    /* A generator's keys are worked out once a thread. That counts unless a pack is four words. */
+    bool is_laborious = case_is_random(c) && (draft->vector != 4 || c->op->kind == OP_RANDPERM);
+    uint64_t unroll = is_laborious ? MAX_UNROLL : STORES_PER_THREAD;
     if (has_input(c, false)) {
         uint64_t offered = draft_pack_traffic(draft) * draft->facts->threads_per_sm;
         uint64_t enough = draft_wanted_bytes_in_flight(draft) * 2 / 3;
