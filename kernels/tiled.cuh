@@ -101,10 +101,9 @@ struct Runs : RunRows {
     static constexpr int prefetch = Prefetch;
 };
 
-// An input that goes through shared memory, from byte `Start` up to `End` (0 when it has margins).
-// Strides there equal the global ones modulo a granule, so misaligned runs are copied as whole
-// granules, with no shifting. `Swizzle`, unless 0, names the address bits that spread a column's
-// granules over the banks.
+// An input that goes through shared memory, from byte `Start` up to `End`. Strides there equal the
+// global ones modulo a granule, so misaligned runs are copied as whole granules, with no shifting.
+// `Swizzle`, unless 0, names the address bits that spread a column's granules over the banks.
 template <class T, int Slot, class Runs, class Access, int Start, int End, int Swizzle,
           bool Aligned>
 struct StagedOperand : Registers<T> {
@@ -132,8 +131,7 @@ struct StagedOperand : Registers<T> {
         } else {
             FOR_EACH (k, VECTOR) {
                 u32 byte = row + int(Access::place(span, k)) * size;
-                if (span.ragged &&
-                    End != 0) // A lane outside the row may hold anything, but must not fault.
+                if (span.ragged) // A lane outside the row may hold anything, but must not fault.
                     byte = lesser(byte, u32(End - size));
                 this->packs[item][k] = *(const T *)(shared + swizzled(byte));
             }

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 enum {
-    MARGIN_SHARE = 12,
     CACHE_LINE = 128,
     PREFETCHED_RUN = 1024, /* What lies beside a tile's part of it is mostly another tile's. */
     BANKS = 32,
@@ -152,15 +151,8 @@ struct staging staging_plan(const struct tile *tile, const struct route *route,
     /* Where packs are runs in shared memory too, they are read whole and cannot conflict. */
     place_rows(&staging, &request, 0);
     struct access access = route_access(&staging.gather, track);
-    int64_t margin = (int64_t)round_up((route->vector - 1) * llabs(access.step) * element_bytes,
-                                       SWIZZLE_ALIGNMENT);
-    staging.has_margins =
-        route->has_heads && !access.period && margin * MARGIN_SHARE <= staging.bytes;
-    staging.origin_bytes += staging.has_margins ? margin : 0;
-    place_rows(&staging, &request, 0);
     if (route->vector == 1 || llabs(access.step) > 1 ||
         (access.period && access.period < route->vector))
         avoid_bank_conflicts(&staging, &request);
-    staging.bytes += staging.has_margins ? margin : 0;
     return staging;
 }

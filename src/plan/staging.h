@@ -11,7 +11,6 @@ struct staging {
     struct route gather;        /* The output's route, likewise. */
     int granules;               /* The most that a run touches. */
     bool aligned;               /* Every run's origin is on a granule. */
-    bool has_margins;           /* Lanes outside a row then stay within its room. */
     int prefetch_bytes;
     int passes; /* Of shared memory, for one lane of TRIED_WARPS warps. 0 where packs are runs. */
     int swizzle;

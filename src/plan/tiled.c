@@ -177,8 +177,7 @@ static void emit_staged(struct text *out, const struct tiling *tiling, const str
                 track);
     emit_access(out, &staging->gather, track);
     text_printf(out, ", %" PRId64 ", %" PRId64 ", %d, %s>;\n", start + staging->origin_bytes,
-                staging->has_margins ? 0 : start + staging->bytes, staging->swizzle,
-                staging->aligned ? "true" : "false");
+                start + staging->bytes, staging->swizzle, staging->aligned ? "true" : "false");
 }
 
 /* The skeleton's WholeColumns. */
