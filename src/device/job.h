@@ -95,9 +95,9 @@ struct job {
 /* A parameter of a user's kernel, or a member of one. */
 struct parameter_type {
     enum { PARAMETER_SCALAR, PARAMETER_POINTER, PARAMETER_STRUCT, PARAMETER_OTHER } kind;
-    const char *spelling; /* "const float4 *" */
     /* Of the scalar or of what is pointed to (f32 for float4); DTYPE_COUNT for void or unknown. */
     enum dtype dtype;
+    const char *spelling; /* "const float4 *" */
     size_t bytes, alignment;
     size_t position; /* Of a member, within its struct. Arrays are structs too. */
     const struct parameter_type *members;

@@ -49,7 +49,7 @@ static int dropout_width(const struct bench_case *c) {
     return width;
 }
 
-/* Scalar dropout, binomial and randperm count elements logically; everything else follows memory. */
+/* Scalar dropout, binomial and randperm count elements logically; the rest follow memory. */
 static void order_dimensions(const struct bench_case *c, struct torch_layout *layout) {
     const bool dropout = c->op->kind == OP_DROPOUT;
     for (int k = 0; k < MAX_RANK; k++)
@@ -80,7 +80,7 @@ struct splitter {
 
 static void advance(struct splitter *splitter, uint64_t count) {
     const uint64_t threads = torch_threads(count, splitter->resident_threads);
-    if (splitter->advances)
+    if (splitter->advances && threads > 0)
         splitter->offset += WORDS_PER_BLOCK * cdiv(count, threads * splitter->lanes);
 }
 

@@ -40,15 +40,15 @@ struct fault_input {
 
 struct fault {
     enum fault_kind kind;
+    bool has_index, has_values;
     const char *tensor; /* NULL where there is none, as for `detail`. */
     const char *detail;
-    bool has_index, has_values;
     int64_t index; /* Logical; for a guard, elements from the tensor's lowest, maybe negative. */
     struct shape coordinates; /* Rank 0 where there are none. */
     struct fault_input inputs[MAX_INPUTS];
-    int input_count;
     number expected, actual;
     double ulp;
+    int input_count;
 };
 
 struct check_result {

@@ -51,6 +51,7 @@ static ALWAYS_INLINE uint64_t saturate_u64(double value) {
     case dtype:                                                                                    \
         CONVERT_ALL(double, type, encoded)
 
+// NOLINTBEGIN(bugprone-branch-clone): the check takes all OpenMP loops for the same one.
 VECTORIZED static void elements_to_doubles(enum dtype dtype, const void *from, size_t count,
                                            void *to) {
     switch (dtype) {
@@ -68,6 +69,7 @@ VECTORIZED static void doubles_to_elements(enum dtype dtype, const void *from, s
         break;
     }
 }
+// NOLINTEND(bugprone-branch-clone)
 
 void dtype_decode_array(enum dtype dtype, const void *elements, size_t count, double *values) {
     elements_to_doubles(dtype, elements, count, values);

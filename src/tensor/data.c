@@ -61,7 +61,7 @@ static void read_patterned(const struct data_reader *reader, uint64_t start, siz
 
 VECTORIZED static void store_low_bytes(const uint64_t *words, size_t count, int bytes,
                                        void *elements) {
-    if (bytes == 1) {
+    if (bytes == 1) { // NOLINT(bugprone-branch-clone): it takes all OpenMP loops for the same one.
         STORE_ALL(uint8_t);
     } else if (bytes == 2) {
         STORE_ALL(uint16_t);

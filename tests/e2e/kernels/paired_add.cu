@@ -5,9 +5,16 @@
 
 namespace ops {
 
-template <typename T> struct Pair;
-template <> struct Pair<half> { using type = half2; };
-template <> struct Pair<nv_bfloat16> { using type = nv_bfloat162; };
+template <typename T>
+struct Pair;
+template <>
+struct Pair<half> {
+    using type = half2;
+};
+template <>
+struct Pair<nv_bfloat16> {
+    using type = nv_bfloat162;
+};
 
 template <typename T, int kPairsPerThread = 2>
 __global__ void __launch_bounds__(256)
@@ -25,7 +32,8 @@ __global__ void __launch_bounds__(256)
     }
 }
 
-template <typename T> void add(const T *a, const T *b, T *c, int64_t count, cudaStream_t stream) {
+template <typename T>
+void add(const T *a, const T *b, T *c, int64_t count, cudaStream_t stream) {
     paired_add<T><<<(count + 1023) / 1024, 256, 0, stream>>>(a, b, c, count);
 }
 
