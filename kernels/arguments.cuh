@@ -21,12 +21,13 @@ struct Arguments {
 // Shares out `count` pieces of work among the blocks. Where the grid has a block for each, saying
 // so keeps the compiler from spending registers on a second pass.
 template <class Work>
-INLINE void grid_stride(Index count, Work work) {
-    ROLLED
-    for (Index piece = blockIdx.x; piece < count; piece += gridDim.x) {
-        work(piece);
-        if (ONE_PASS)
-            break;
+INLINE void grid_stride([[maybe_unused]] Index count, Work work) {
+    if constexpr (ONE_PASS) {
+        work(Index(blockIdx.x));
+    } else {
+        ROLLED
+        for (Index piece = blockIdx.x; piece < count; piece += gridDim.x)
+            work(piece);
     }
 }
 

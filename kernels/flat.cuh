@@ -4,7 +4,8 @@
 
 #include "operand.cuh"
 
-enum { CHUNKS, ITEMS, IDLE_ITEMS, COLUMNS, FIRST_WHOLE_CHUNK, WHOLE_CHUNKS };
+// The usual path reads the first three only, and every line of arguments is a wait at the start.
+enum { FIRST_WHOLE_CHUNK, WHOLE_CHUNKS, IDLE_ITEMS, CHUNKS, ITEMS, COLUMNS };
 
 // `RowPacks` is 0 when the output is a single row, whose length is then free to vary.
 template <class Body, class Numbering, class Heads, class ChunkOrder, u64 RowPacks, bool RaggedRows>
@@ -18,9 +19,15 @@ struct Flat {
             Index item = chunk * BLOCK * UNROLL + thread_in_block() - Index(a.sizes[IDLE_ITEMS]);
             if constexpr (RaggedRows) {
                 step<true, UNROLL>(a, item, operands...);
-            } else if (chunk - Index(a.sizes[FIRST_WHOLE_CHUNK]) < Index(a.sizes[WHOLE_CHUNKS])) {
-                step<false, UNROLL>(a, item, operands...);
             } else {
+                bool whole =
+                    chunk - Index(a.sizes[FIRST_WHOLE_CHUNK]) < Index(a.sizes[WHOLE_CHUNKS]);
+                if (whole)
+                    step<false, UNROLL>(a, item, operands...);
+                // Keeps the usual path first, where a short kernel need not wait for its code.
+                asm volatile("" ::: "memory");
+                if (whole)
+                    return;
                 ROLLED
                 for (int u = 0; u < UNROLL; u++)
                     step<true, 1>(a, item + u * BLOCK, operands...);

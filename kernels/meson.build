@@ -9,6 +9,7 @@ embedded += files(
   'operand.cuh',
   'random/approximate.cuh',
   'random/binomial.cuh',
+  'random/binomial_attempts.cuh',
   'random/classic_random.cuh',
   'random/distributions.cuh',
   'random/dropout.cuh',

@@ -1,7 +1,7 @@
 // PyTorch's binomial sampler. Its mix of precisions decides which words it reads, so it is kept.
 #pragma once
 
-#include "binomial.cuh"
+#include "binomial_attempts.cuh"
 #include "torch_draws.cuh"
 
 namespace torch {

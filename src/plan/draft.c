@@ -126,7 +126,7 @@ void draft_add_launch(struct draft *draft, struct draft_launch launch) {
 
     uint64_t blocks = draft->c->launch.grid ? draft->c->launch.grid : launch.blocks;
     blocks = min_u64(blocks, INT32_MAX);
-    draft->one_pass &= blocks >= launch.blocks;
+    draft->one_pass &= blocks == launch.blocks;
     struct kernel_step kernel = {
         .entry = launch.entry,
         .grid = {(uint32_t)blocks, 1, 1},

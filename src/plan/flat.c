@@ -6,6 +6,8 @@
 
 enum {
     CACHE_SHARE = 8, /* Data stay in the L2 cache while an eighth of its size streams through. */
+    BINOMIALS_PER_THREAD = 16, /* Evens out the attempts, where there are threads to spare. */
+    MANY_BINOMIALS = 1 << 20,
     NEGLIGIBLE_SHARE = 256,
     LEAST_SLICE_CHUNKS = 32, /* Rounding up to whole chunks then adds few idle blocks. */
 };
@@ -13,6 +15,8 @@ enum {
 struct route flat_route(const struct bench_case *c, const struct space *space) {
     const struct walk *walk = &space->walk;
     struct route route = route_start(space, natural_vector(c));
+    if (c->op->kind == OP_BINOMIAL && !c->launch.vector)
+        route.vector = c->count < MANY_BINOMIALS ? 1 : BINOMIALS_PER_THREAD;
     if (case_has_bit_mask(c)) {
         route.columns = *walk;
         return route;
@@ -107,8 +111,8 @@ void plan_flat(struct draft *draft, const struct space *space, const char *draws
     /* In a single row only the first and the last pack can be partial. */
     uint64_t first_whole = cdiv(idle + route.has_heads, chunk_items),
              end_whole = (idle + items - ragged) / chunk_items;
-    const uint64_t sizes[] = {chunks,  items,       idle,
-                              columns, first_whole, max_u64(end_whole, first_whole) - first_whole};
+    const uint64_t sizes[] = {
+        first_whole, max_u64(end_whole, first_whole) - first_whole, idle, chunks, items, columns};
     draft->size_count = COUNT_OF(sizes);
     draft_add_elementwise(draft, chunks, sizes, space->displacements);
 }

@@ -46,7 +46,7 @@ static void add_launch(struct draft *draft, const char *entry, const struct torc
                               UINT64_MAX >> (64 - key_bits)};
     draft->tensor_count = COUNT_OF(pointers);
     draft->size_count = COUNT_OF(sizes);
-    uint64_t blocks = cdiv(piece->count, (uint64_t)draft->block * ELEMENTS_PER_THREAD);
+    uint64_t blocks = cdiv(piece->count, (uint64_t)draft->block * draft->vector);
     draft_add_launch(draft, (struct draft_launch){entry, blocks, sizes, pointers});
 }
 
@@ -59,6 +59,9 @@ void plan_sorted_permutation(struct draft *draft) {
 
     struct sort_step sort = lay_out_scratch(draft);
     draft->plan->name = "sort";
+    draft->vector = c->launch.vector ? (int)c->launch.vector : ELEMENTS_PER_THREAD;
+    for (size_t k = 0; k < layout.piece_count; k++)
+        draft->columns_aligned &= layout.pieces[k].start % draft->vector == 0;
     draft_bits(draft, DTYPE_U64, c->rng.seed);
     draft_bits(draft, DTYPE_U64, c->rng.offset);
     emit_kernels(draft, &sort);

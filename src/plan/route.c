@@ -62,7 +62,7 @@ void route_fit_vector(struct route *route, const struct bench_case *c) {
     if (!c->launch.vector) {
         /* Packs pay when the output can store them whole. Without them, a warp still coalesces. */
         int64_t run = walk_count(&route->columns);
-        if (c->op->kind == OP_BINOMIAL || route_access(route, route->lead).step != 1)
+        if (route_access(route, route->lead).step != 1)
             route->vector = 1;
         while (route->rows.rank && run < 2 * route->vector && run % route->vector)
             route->vector /= 2;

@@ -8,7 +8,8 @@
 #include <inttypes.h>
 
 enum {
-    TILE_PACKS = 2048, /* Runs of 256 bytes on both sides. Wide elements get there with half. */
+    LONG_RUN = 256,
+    TILE_PACKS = 2048, /* Long runs on both sides. Wide elements get there with half. */
     LEAST_TILES_PER_SM = 4,
     MOST_PACKS_PER_THREAD = 32,
     MOST_PACKS_AT_ONCE = 4,
@@ -225,13 +226,26 @@ static bool is_too_large_for_direct_loads(const struct tiling *tiling) {
            (whole_columns(tiling) != 0 || tiling->route.vector == WIDEST_ACCESS);
 }
 
+/* Whether half as large a tile has runs that are long enough, and work for every thread. */
+static bool half_would_do(struct tile tile, int vector) {
+    int64_t volume = (int64_t)TILE_PACKS / 2 * vector, held = 1;
+    tile_choose_shape(&tile, volume, vector);
+    for (int d = 0; d < MAX_RANK; d++)
+        held *= tile.sizes[d];
+    for (int t = 0; t < tile.c->tensor_count; t++)
+        if ((tile.staged[t] || t == tile.space->lead) && tile_run_of(&tile, t).bytes < LONG_RUN)
+            return false;
+    return held == volume;
+}
+
 static bool choose_tiling(struct tiling *tiling, const struct draft *draft) {
     const struct bench_case *c = draft->c;
     if (c->op->kind == OP_BINOMIAL || !tile_choose_staged(&tiling->tile))
         return false;
     int vector = natural_vector(c);
     int64_t packs = c->launch.unroll ? (int64_t)c->launch.unroll * draft->block
-                                     : TILE_PACKS >> has_wide_elements(&tiling->tile);
+                                     : TILE_PACKS >> (has_wide_elements(&tiling->tile) ||
+                                                      half_would_do(tiling->tile, vector));
     uint64_t room = max_u64(LEAST_SHARED_BYTES,
                             draft->facts->shared_bytes_per_sm / LEAST_RESIDENT_TILES - 1024);
     uint64_t least_tiles = (uint64_t)LEAST_TILES_PER_SM * draft->facts->sm_count;
@@ -253,14 +267,15 @@ static void choose_launch(struct draft *draft, struct tiling *tiling) {
     uint64_t wanted = draft_wanted_bytes_in_flight(draft);
     bool is_light = has_wide_elements(&tiling->tile)
                         ? tiling->items > TILE_PACKS / 4
-                        : whole_columns(tiling) == 0 && tiling->items > TILE_PACKS / 2;
+                        : whole_columns(tiling) == 0 && tiling->items >= TILE_PACKS / 2;
     draft->shared_bytes = (uint32_t)tiling->shared_bytes;
     if (!draft->c->launch.block && wanted && is_light) {
         draft->block *= 2;
-        /* A block spends half of its time with nothing under way. */
-        if (!has_direct_input(&tiling->tile) && tiling->items > TILE_PACKS / 2)
+        /* A block spends a third of its time with nothing under way. */
+        if (!has_direct_input(&tiling->tile) && whole_columns(tiling) == 0 &&
+            tiling->items >= TILE_PACKS / 2)
             draft_limit_blocks(
-                draft, max_u64(cdiv(2 * wanted, draft_pack_traffic(draft) * tiling->items), 2));
+                draft, max_u64(cdiv(3 * wanted / 2, draft_pack_traffic(draft) * tiling->items), 2));
     }
     uint64_t packs = cdiv(tiling->items, draft->block);
     tiling->rounds = (int64_t)cdiv(packs, MOST_PACKS_AT_ONCE);
