@@ -130,7 +130,7 @@ struct StagedOperand : Registers<T> {
                 bits_as<Pack<T, VECTOR>>(Access::load((const T *)(shared + row), span));
         } else {
             FOR_EACH (k, VECTOR) {
-                u32 byte = row + int(Access::place(span, k)) * size;
+                u32 byte = row + u32(Access::place(span, k)) * size;
                 if (span.ragged) // A lane outside the row may hold anything, but must not fault.
                     byte = lesser(byte, u32(End - size));
                 this->packs[item][k] = *(const T *)(shared + swizzled(byte));

@@ -47,6 +47,7 @@ static const char *const lane_formulas[NODE_OP_COUNT] = {
 
 static void emit_lanes(struct draft *draft, const struct node *node, int position) {
     struct text lane = {0};
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): pack_formula takes the other nodes.
     for (const char *letter = lane_formulas[node->op]; *letter; letter++) {
         if (*letter != '$')
             text_add_bytes(&lane, letter, 1);

@@ -63,9 +63,9 @@ bool plan_classic(struct draft *draft, struct error *err) {
     draft->wide_index |= !space_fits_32_bits(c, per_step);
     draft->plan->name = "classic";
     if (has_state) {
+        uint64_t steps = per_step ? cdiv(c->count, per_step) : 0;
         draft->plan->job.source.needs_toolkit = true;
-        draft->plan->offset_after =
-            c->rng.offset + cdiv(c->count, per_step) * DRAWS_PER_STEP * MOST_WORDS_PER_DRAW;
+        draft->plan->offset_after = c->rng.offset + steps * DRAWS_PER_STEP * MOST_WORDS_PER_DRAW;
     }
 
     int rank = all_contiguous(c) ? 0 : c->shape.rank;

@@ -69,7 +69,7 @@ static struct space unmerged_space(const struct bench_case *c, struct space_requ
     }
     const int *order =
         request.index_order && request.in_index_order ? request.index_order : logical_order;
-    for (int k = c->shape.rank - 1; k >= 0; k--) {
+    for (int k = c->shape.rank; k-- > 0;) {
         dimensions[order[k]].extent = c->shape.extents[order[k]];
         walk_add(&space.walk, dimensions[order[k]]);
     }

@@ -88,8 +88,8 @@ static int free_cases(void **state) {
 }
 
 #define FOR_EACH_CASE(c, state)                                                                    \
-    for (const struct bench_case *c = ((struct case_list *)*(state))->cases, *end = c + CASES;     \
-         c < end; c++)
+    for (const struct bench_case *(c) = ((struct case_list *)*(state))->cases, *end = (c) + CASES; \
+         (c) < end; (c)++)
 #define EXPECT(c, claim)                                                                           \
     if (!(claim))                                                                                  \
     fail_msg("%s: not so that " #claim, (c)->id)
