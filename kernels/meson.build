@@ -7,6 +7,7 @@ embedded += files(
   'map.cuh',
   'memory.cuh',
   'operand.cuh',
+  'pairs.cuh',
   'random/approximate.cuh',
   'random/binomial.cuh',
   'random/binomial_attempts.cuh',

@@ -61,6 +61,26 @@ static void emit_lanes(struct draft *draft, const struct node *node, int positio
     text_free(&lane);
 }
 
+/* C++ for a cast back to f16 or bf16 of one operation on two such values; NULL for other casts. */
+static const char *pair_formula(struct draft *draft, const struct node *cast) {
+    static const char *const names[NODE_OP_COUNT] = {
+        [NODE_ADD] = "add", [NODE_SUBTRACT] = "subtract", [NODE_MULTIPLY] = "multiply"};
+    const struct node *nodes = draft->c->program->nodes, *operation = &nodes[cast->arguments[0]];
+    if ((cast->type != DTYPE_F16 && cast->type != DTYPE_BF16) || !names[operation->op] ||
+        operation->type != DTYPE_F32)
+        return NULL;
+    int narrow[2];
+    for (int k = 0; k < 2; k++) {
+        const struct node *widened = &nodes[operation->arguments[k]];
+        narrow[k] = widened->arguments[0];
+        if (widened->op != NODE_CAST || nodes[narrow[k]].type != cast->type)
+            return NULL;
+    }
+    draft_include(draft, "pairs.cuh");
+    return arena_printf(&draft->plan->arena, "pairs::%s(v%d, v%d)", names[operation->op], narrow[0],
+                        narrow[1]);
+}
+
 /* C++ for the nodes that are computed a whole pack at a time; NULL for the others. */
 static const char *pack_formula(struct draft *draft, const struct node *node) {
     struct arena *arena = &draft->plan->arena;
@@ -82,8 +102,10 @@ static const char *pack_formula(struct draft *draft, const struct node *node) {
     case NODE_RANDN:
         return arena_printf(arena, "draws.template %s<%s>(%d)",
                             node->op == NODE_RAND ? "unit" : "gauss", type, node->slot);
-    case NODE_CAST:
-        return arena_printf(arena, "convert<%s>(v%d)", type, node->arguments[0]);
+    case NODE_CAST: {
+        const char *paired = pair_formula(draft, node);
+        return paired ? paired : arena_printf(arena, "convert<%s>(v%d)", type, node->arguments[0]);
+    }
     default:
         return NULL;
     }

@@ -41,8 +41,12 @@ static int choose_unroll(const struct draft *draft, uint64_t items) {
         for (unroll = 1; unroll < MAX_UNROLL && unroll * offered < enough;)
             unroll *= 2;
     }
+    /* Over a few waves, fewer blocks start sooner. */
+    uint64_t threads = draft->facts->resident_threads;
+    if (unroll == 1 && !case_is_random(c) && items > threads / 4 && items < LEAST_WAVES * threads)
+        return 2;
     /* A small tensor needs all the threads that it can get. */
-    while (unroll > 1 && items / unroll < draft->facts->resident_threads)
+    while (unroll > 1 && items / unroll < threads)
         unroll /= 2;
     return (int)unroll;
 }
@@ -50,6 +54,8 @@ static int choose_unroll(const struct draft *draft, uint64_t items) {
 void flat_choose_launch(struct draft *draft, uint64_t items) {
     const struct bench_case *c = draft->c;
     draft->unroll = c->launch.unroll ? (int)c->launch.unroll : choose_unroll(draft, items);
+    if (c->op->kind == OP_BINOMIAL && !c->launch.block)
+        draft->block /= 2; /* A block holds its shared memory until its slowest warp is done. */
     uint64_t wanted = draft_wanted_bytes_in_flight(draft);
     if (c->launch.block || !wanted || !has_input(c, false) || c->op->kind == OP_BINOMIAL ||
         items / draft->unroll < LEAST_WAVES * draft->facts->resident_threads)

@@ -1,0 +1,40 @@
+// Arithmetic on f16 and bf16 that rounds once, two lanes an instruction where the GPU has one.
+#pragma once
+
+#include "functions.cuh"
+
+#ifndef __CUDA_ARCH__
+template <class T>
+constexpr bool has_pair_instructions = false;
+#else
+template <class T>
+constexpr bool has_pair_instructions = same<T, f16> || (same<T, bf16> && __CUDA_ARCH__ >= 900);
+#endif
+
+#define IN_PAIRS(name, instruction)                                                                \
+    template <class T, int N>                                                                      \
+    INLINE Pack<T, N> name(const Pack<T, N> &a, const Pack<T, N> &b) {                             \
+        if constexpr (N > 1 && has_pair_instructions<T>) {                                         \
+            auto x = bits_as<Pack<u32, N / 2>>(a), y = bits_as<Pack<u32, N / 2>>(b);               \
+            FOR_EACH (k, N / 2) {                                                                  \
+                if constexpr (same<T, f16>)                                                        \
+                    asm(instruction ".rn.f16x2 %0, %0, %1;" : "+r"(x[k]) : "r"(y[k]));             \
+                else                                                                               \
+                    asm(instruction ".rn.bf16x2 %0, %0, %1;" : "+r"(x[k]) : "r"(y[k]));            \
+            }                                                                                      \
+            return bits_as<Pack<T, N>>(x);                                                         \
+        } else {                                                                                   \
+            Pack<f32, N> x = convert<f32>(a), y = convert<f32>(b);                                 \
+            FOR_EACH (k, N)                                                                        \
+                x[k] = fn::name(x[k], y[k]);                                                       \
+            return convert<T>(x);                                                                  \
+        }                                                                                          \
+    }
+
+namespace pairs {
+
+IN_PAIRS(add, "add")
+IN_PAIRS(subtract, "sub")
+IN_PAIRS(multiply, "mul")
+
+} // namespace pairs
