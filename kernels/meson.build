@@ -22,6 +22,8 @@ embedded += files(
   'random/torch_distributions.cuh',
   'random/torch_draws.cuh',
   'random/torch_lanes.cuh',
+  'staged.cuh',
+  'tile.cuh',
   'tiled.cuh',
   'types.cuh',
 )

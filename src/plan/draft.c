@@ -7,11 +7,6 @@
 
 /* Covers the packs past a tensor's end, whose positions a kernel still works out. */
 enum { INDEX_MARGIN = 1 << 26 };
-enum {
-    LOADED_LATENCY_NS = 2450, /* From a block's start to its end, on a busy bus. */
-    MOST_IN_FLIGHT_WITH_LEAST_L1 = 72 << 10,
-    SHARED_BYTES_TO_SPARE = 2048, /* For the driver's part of each block's, and rounding. */
-};
 
 struct draft draft_start(const struct bench_case *c, const struct device_facts *facts,
                          struct plan *plan) {
@@ -39,31 +34,6 @@ const char *draft_type(enum dtype dtype) {
 
 const char *draft_role(const struct tensor *tensor) {
     return !tensor->is_output ? "READ" : tensor->is_input ? "UPDATE" : "WRITE";
-}
-
-uint64_t draft_wanted_bytes_in_flight(const struct draft *draft) {
-    const struct device_facts *facts = draft->facts;
-    return facts->sm_count ? (uint64_t)(facts->peak_gb_per_s * LOADED_LATENCY_NS / facts->sm_count)
-                           : 0;
-}
-
-uint64_t draft_pack_traffic(const struct draft *draft) {
-    uint64_t bytes = 0;
-    for (int t = 0; t < draft->c->tensor_count; t++) {
-        const struct tensor *tensor = &draft->c->tensors[t];
-        if (!tensor->packed_bits && !tensor_is_broadcast(draft->c, t))
-            bytes += (uint64_t)dtypes[tensor->dtype].bytes * (tensor->is_input + tensor->is_output);
-    }
-    return bytes * draft->vector;
-}
-
-bool draft_limit_blocks(struct draft *draft, uint64_t blocks) {
-    if (draft_wanted_bytes_in_flight(draft) > MOST_IN_FLIGHT_WITH_LEAST_L1)
-        return false;
-    uint64_t share = (uint64_t)draft->facts->shared_bytes_per_sm / blocks;
-    if (share > draft->shared_bytes + SHARED_BYTES_TO_SPARE)
-        draft->shared_bytes = (uint32_t)(share - SHARED_BYTES_TO_SPARE);
-    return true;
 }
 
 const char *draft_bits(struct draft *draft, enum dtype dtype, uint64_t bits) {

@@ -17,7 +17,7 @@ struct draft {
     int tensor_count, size_count;
     int least_blocks_per_sm; /* Caps the registers. 0 leaves them to the compiler. */
 
-    uint32_t shared_bytes;
+    uint32_t shared_bytes; /* Of each launch. */
 
     struct text includes, body, types, kernels;
     uint64_t *values;
@@ -39,15 +39,6 @@ struct draft draft_start(const struct bench_case *c, const struct device_facts *
 void draft_include(struct draft *draft, const char *file);
 const char *draft_type(enum dtype dtype);
 const char *draft_role(const struct tensor *tensor);
-
-/* The traffic that an SM must have under way to keep memory busy; 0 where that is unknown. More
- * than that only scatters the accesses over more of the memory's pages. */
-uint64_t draft_wanted_bytes_in_flight(const struct draft *draft);
-/* The bytes that one pack moves to and from memory, broadcasts aside. */
-uint64_t draft_pack_traffic(const struct draft *draft);
-/* Asks for so much shared memory that only `blocks` blocks fit an SM. That leaves little L1 for
- * loads to land in, so it is not done (false) where memory is fast enough to need more. */
-bool draft_limit_blocks(struct draft *draft, uint64_t blocks);
 
 /* Each adds a run-time value, and returns the C++ that reads it. */
 const char *draft_bits(struct draft *draft, enum dtype dtype, uint64_t bits);

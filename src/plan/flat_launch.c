@@ -1,6 +1,7 @@
 /* Memory is fastest with just enough loads under way, for addresses that lie close together. */
 #include "base/integer.h"
 #include "plan/flat.h"
+#include "plan/occupancy.h"
 
 enum {
     STORES_PER_THREAD = 4,
@@ -36,8 +37,8 @@ static int choose_unroll(const struct draft *draft, uint64_t items) {
     bool is_laborious = case_is_random(c) && (draft->vector != 4 || c->op->kind == OP_RANDPERM);
     uint64_t unroll = is_laborious ? MAX_UNROLL : STORES_PER_THREAD;
     if (has_input(c, false)) {
-        uint64_t offered = draft_pack_traffic(draft) * draft->facts->threads_per_sm;
-        uint64_t enough = draft_wanted_bytes_in_flight(draft) * 2 / 3;
+        uint64_t offered = occupancy_pack_bytes(draft) * draft->facts->threads_per_sm;
+        uint64_t enough = occupancy_wanted_bytes(draft) * 2 / 3;
         for (unroll = 1; unroll < MAX_UNROLL && unroll * offered < enough;)
             unroll *= 2;
     }
@@ -56,16 +57,16 @@ void flat_choose_launch(struct draft *draft, uint64_t items) {
     draft->unroll = c->launch.unroll ? (int)c->launch.unroll : choose_unroll(draft, items);
     if (c->op->kind == OP_BINOMIAL && !c->launch.block)
         draft->block /= 2; /* A block holds its shared memory until its slowest warp is done. */
-    uint64_t wanted = draft_wanted_bytes_in_flight(draft);
+    uint64_t wanted = occupancy_wanted_bytes(draft);
     if (c->launch.block || !wanted || !has_input(c, false) || c->op->kind == OP_BINOMIAL ||
         items / draft->unroll < LEAST_WAVES * draft->facts->resident_threads)
         return;
 
     uint64_t most = (uint64_t)draft->facts->threads_per_sm / draft->block;
-    uint64_t needed = cdiv(wanted, draft_pack_traffic(draft) * draft->unroll * draft->block);
+    uint64_t needed = cdiv(wanted, occupancy_pack_bytes(draft) * draft->unroll * draft->block);
     /* Arithmetic needs most of the threads all the same, and a broadcast needs L1. */
     if (needed < most && !has_input(c, true) &&
-        draft_limit_blocks(draft, max_u64(needed, most * 3 / 4)))
+        occupancy_limit_blocks(draft, max_u64(needed, most * 3 / 4)))
         return;
     /* Large blocks ease off a little too, as each waits for its last warp. */
     if (needed <= most && is_light(draft)) {

@@ -1,4 +1,4 @@
-#include "plan/tile.h"
+#include "plan/tiled/tile.h"
 
 #include "base/integer.h"
 

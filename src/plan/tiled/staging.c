@@ -1,4 +1,4 @@
-#include "plan/staging.h"
+#include "plan/tiled/staging.h"
 
 #include "base/integer.h"
 

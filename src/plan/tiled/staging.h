@@ -1,7 +1,7 @@
 /* How one input's part of a tile lies in shared memory. */
 #pragma once
 
-#include "plan/tile.h"
+#include "plan/tiled/tile.h"
 
 enum { SWIZZLE_ALIGNMENT = 128, TRIED_WARPS = 4 };
 

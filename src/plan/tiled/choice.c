@@ -1,4 +1,4 @@
-#include "plan/tile_choice.h"
+#include "plan/tiled/choice.h"
 
 #include "base/integer.h"
 

@@ -1,7 +1,7 @@
 /* Which inputs go through shared memory, and in tiles of what shape. */
 #pragma once
 
-#include "plan/tile.h"
+#include "plan/tiled/tile.h"
 
 /* Marks the inputs that would waste memory traffic if read in the output's order. False for none.
  */

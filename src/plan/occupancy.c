@@ -1,0 +1,36 @@
+#include "plan/occupancy.h"
+
+enum {
+    LOADED_LATENCY_NS = 2450, /* From a block's start to its end, on a busy bus. */
+    MOST_IN_FLIGHT_WITH_LEAST_L1 = 72 << 10,
+    SHARED_BYTES_TO_SPARE = 2048, /* For the driver's part of each block's, and rounding. */
+};
+
+uint64_t occupancy_wanted_bytes(const struct draft *draft) {
+    const struct device_facts *facts = draft->facts;
+    return facts->sm_count ? (uint64_t)(facts->peak_gb_per_s * LOADED_LATENCY_NS / facts->sm_count)
+                           : 0;
+}
+
+uint64_t occupancy_pack_bytes(const struct draft *draft) {
+    uint64_t bytes = 0;
+    for (int t = 0; t < draft->c->tensor_count; t++) {
+        const struct tensor *tensor = &draft->c->tensors[t];
+        if (!tensor->packed_bits && !tensor_is_broadcast(draft->c, t))
+            bytes += (uint64_t)dtypes[tensor->dtype].bytes * (tensor->is_input + tensor->is_output);
+    }
+    return bytes * draft->vector;
+}
+
+uint64_t occupancy_shared_bytes(const struct draft *draft, uint64_t blocks) {
+    uint64_t share = (uint64_t)draft->facts->shared_bytes_per_sm / blocks;
+    return share > SHARED_BYTES_TO_SPARE ? share - SHARED_BYTES_TO_SPARE : 0;
+}
+
+bool occupancy_limit_blocks(struct draft *draft, uint64_t blocks) {
+    if (occupancy_wanted_bytes(draft) > MOST_IN_FLIGHT_WITH_LEAST_L1)
+        return false;
+    if (draft->shared_bytes < occupancy_shared_bytes(draft, blocks))
+        draft->shared_bytes = (uint32_t)occupancy_shared_bytes(draft, blocks);
+    return true;
+}
