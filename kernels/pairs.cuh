@@ -3,12 +3,14 @@
 
 #include "functions.cuh"
 
-#ifndef __CUDA_ARCH__
-template <class T>
-constexpr bool has_pair_instructions = false;
-#else
+#ifdef __CUDA_ARCH__
 template <class T>
 constexpr bool has_pair_instructions = same<T, f16> || (same<T, bf16> && __CUDA_ARCH__ >= 900);
+#define ON_PAIR(instruction, x, y) asm(instruction " %0, %0, %1;" : "+r"(x) : "r"(y))
+#else
+template <class T>
+constexpr bool has_pair_instructions = false;
+#define ON_PAIR(instruction, x, y) void()
 #endif
 
 #define IN_PAIRS(name, instruction)                                                                \
@@ -18,9 +20,9 @@ constexpr bool has_pair_instructions = same<T, f16> || (same<T, bf16> && __CUDA_
             auto x = bits_as<Pack<u32, N / 2>>(a), y = bits_as<Pack<u32, N / 2>>(b);               \
             FOR_EACH (k, N / 2) {                                                                  \
                 if constexpr (same<T, f16>)                                                        \
-                    asm(instruction ".rn.f16x2 %0, %0, %1;" : "+r"(x[k]) : "r"(y[k]));             \
+                    ON_PAIR(instruction ".rn.f16x2", x[k], y[k]);                                  \
                 else                                                                               \
-                    asm(instruction ".rn.bf16x2 %0, %0, %1;" : "+r"(x[k]) : "r"(y[k]));            \
+                    ON_PAIR(instruction ".rn.bf16x2", x[k], y[k]);                                 \
             }                                                                                      \
             return bits_as<Pack<T, N>>(x);                                                         \
         } else {                                                                                   \
