@@ -1,1 +1,1 @@
-names = ['layouts']
+names = ['launch', 'layouts']

@@ -1,0 +1,34 @@
+"""Ways through the tuned kernels that only certain sizes and dtypes take."""
+
+import numpy as np
+
+
+def test_pair_arithmetic_on_every_value(gpuelem, device):
+    """Each of the 65536 codes meets a range of others: subnormals, ties and infinities too."""
+    codes = np.arange(1 << 16, dtype=np.uint32)
+    values = {
+        "f16": codes.astype(np.uint16).view(np.float16),
+        "bf16": (codes << 16).view(np.float32),
+    }
+    cases = []
+    for dtype, every in values.items():
+        np.save(gpuelem.folder / f"{dtype}-x.npy", every)
+        np.save(gpuelem.folder / f"{dtype}-y.npy", every[np.r_[0:65536:2048, 1:65536:1733], None])
+        inputs = {name: {"file": f"{dtype}-{name}.npy"} for name in "xy"}
+        cases.append({"op": ["add", "sub", "mul"], "dtype": dtype, "inputs": inputs})
+    results = gpuelem.verify(cases, device=device).passed()
+    assert [r["check"]["elements"] for r in results] == [70 << 16] * 6
+
+
+def test_binomials_in_batches(gpuelem, device):
+    """From 2^20 on, a thread takes 16, of every method and with every kind of edge."""
+    inputs = {"count": {"range": [-5, 3000], "offset": 1}, "prob": {"range": [-0.1, 1.1]}}
+    wide = {name: {**tensor, "dtype": "f64"} for name, tensor in inputs.items()}
+    cases = [
+        {"inputs": inputs},
+        {"inputs": inputs, "launch": {"vector": 1}},
+        {"name": "wide", "inputs": wide, "launch": {"block": 1024}},
+    ]
+    config = {"defaults": {"op": "binomial", "size": 1_100_003}, "cases": cases}
+    batched, one_by_one, _ = gpuelem.verify(config, device=device).passed()
+    assert batched["check"]["checksum"] == one_by_one["check"]["checksum"]

@@ -1,0 +1,89 @@
+/* Launch shapes follow from a device's attributes, and from the case's overrides. */
+#include "../unit.h"
+
+#include "config/config.h"
+#include "plan/plan.h"
+
+static const struct device_facts h100 = {.kind = DEVICE_CUDA,
+                                         .architecture = 90,
+                                         .sm_count = 132,
+                                         .threads_per_sm = 2048,
+                                         .shared_bytes_per_sm = 228 << 10,
+                                         .resident_threads = 270336,
+                                         .l2_bytes = 50 << 20,
+                                         .peak_gb_per_s = 3352};
+
+static const char large_add[] = "{\"op\": \"add\", \"size\": \"256Mi\"}";
+static const char large_copy[] = "{\"op\": \"copy\", \"size\": \"256Mi\"}";
+
+struct shape_of_launch {
+    uint32_t grid, block, shared_bytes;
+    bool strides;
+};
+
+static struct shape_of_launch launch_of(const char *json, const struct device_facts *facts) {
+    struct case_list list = {0};
+    struct plan plan;
+    struct error err;
+    assert_true(config_add_text(&list, json, strlen(json), "test", NULL, &err));
+    assert_true(plan_case(list.cases, facts, &plan, &err));
+    const struct kernel_step *kernel = &plan.job.steps[0].kernel;
+    struct shape_of_launch launch = {kernel->grid[0], kernel->block[0], kernel->shared_bytes,
+                                     strstr(plan.job.source.text, "ONE_PASS = false") != NULL};
+    plan_free(&plan);
+    case_list_free(&list);
+    return launch;
+}
+
+static void the_grid_covers_the_tensor_once(void **state) {
+    (void)state;
+    struct shape_of_launch launch = launch_of(large_add, &h100);
+    assert_int_equal((uint64_t)launch.grid * launch.block * 4, 1 << 28);
+    assert_false(launch.strides);
+}
+
+static void blocks_are_held_back_only_where_memory_needs_fewer(void **state) {
+    (void)state;
+    struct device_facts faster = h100;
+    faster.peak_gb_per_s = 4814;
+    assert_int_equal(h100.shared_bytes_per_sm / launch_of(large_add, &h100).shared_bytes, 6);
+    assert_int_equal(launch_of(large_add, &faster).shared_bytes, 0);
+    assert_int_equal(launch_of(large_copy, &h100).shared_bytes, 0);
+}
+
+static void much_faster_memory_gets_more_loads_a_thread(void **state) {
+    (void)state;
+    struct device_facts faster = h100;
+    faster.peak_gb_per_s = 7000;
+    struct shape_of_launch launch = launch_of(large_copy, &faster);
+    assert_int_equal((uint64_t)launch.grid * launch.block * 8, 1 << 28);
+}
+
+static void two_large_blocks_fill_a_smaller_sm(void **state) {
+    (void)state;
+    struct device_facts smaller = h100;
+    smaller.threads_per_sm = 1536;
+    smaller.peak_gb_per_s = 2500;
+    assert_int_equal(launch_of(large_copy, &smaller).block, 768);
+}
+
+static void overrides_win(void **state) {
+    (void)state;
+    struct shape_of_launch launch = launch_of(
+        "{\"op\": \"add\", \"size\": \"256Mi\", \"launch\": {\"block\": 96, \"grid\": 7}}", &h100);
+    assert_int_equal(launch.block, 96);
+    assert_int_equal(launch.grid, 7);
+    assert_int_equal(launch.shared_bytes, 0);
+    assert_true(launch.strides);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_grid_covers_the_tensor_once),
+        cmocka_unit_test(blocks_are_held_back_only_where_memory_needs_fewer),
+        cmocka_unit_test(much_faster_memory_gets_more_loads_a_thread),
+        cmocka_unit_test(two_large_blocks_fill_a_smaller_sm),
+        cmocka_unit_test(overrides_win),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
