@@ -76,11 +76,12 @@ def capture(batch: Batch, launches: int) -> torch.cuda.CUDAGraph:
 
 def measure(case: Case, launch: Callable[[int], object]) -> Json:
     """A lone launch is queued, not captured, as in gpuelem. So are random ops, since a replay
-    would add kernels that set the seed."""
+    would add kernels that set the seed, and large copies, whose memcpy is slower in a graph."""
     batch, watch = Batch(launch, case.buffer_sets), Stopwatch(case.flushes)
     batch.run(2)
     torch.cuda.synchronize()
-    is_queued = case.is_random or case.launches == 1
+    is_large_copy = case.op == "copy" and case.launches <= MAX_QUEUED_LAUNCHES
+    is_queued = case.is_random or case.launches == 1 or is_large_copy
     if is_queued:
         fitting = int(QUEUED_BATCH_US / watch.microseconds(lambda: batch.run(1)))
         launches = max(1, min(case.launches, fitting, MAX_QUEUED_LAUNCHES))
