@@ -12,6 +12,7 @@ struct operand {
     int alias;                                     /* The tensor that it names, or -1. */
     int order[MAX_RANK];
     struct layout implied; /* Its layout, had the config given none. */
+    int row_parts;         /* How many inputs its rows hold side by side, where that is implied. */
     bool has_shape;
     enum dtype file_dtype;
 };

@@ -111,6 +111,8 @@ static bool settle_layout(struct builder *b, int t) {
     if (operand->alias >= 0 && !settle_layout(b, operand->alias))
         return false;
     *layout = operand->implied = implied_layout(b, t);
+    for (int d = 0; operand->row_parts > 1 && d < layout->shape.rank - 1; d++)
+        layout->strides[d] *= operand->row_parts;
 
     if (order && !read_order(order->value, layout->shape.rank, operand->order, b->err))
         return builder_blame(b, order);
@@ -130,9 +132,45 @@ static bool settle_layout(struct builder *b, int t) {
     return true;
 }
 
-bool build_layouts(struct builder *b) {
+static bool settle_layouts(struct builder *b) {
     for (int t = 0; t < b->c.tensor_count; t++)
         if (!settle_layout(b, t))
             return false;
     return true;
+}
+
+static bool is_plain_input(const struct builder *b, int t) {
+    const struct operand *operand = &b->operands[t];
+    return b->tensors[t].is_input && !operand->settings[KEY_ORDER] &&
+           !operand->settings[KEY_STRIDES];
+}
+
+/* Whether an alias starts `part` row lengths after its owner, and leaves its strides unsaid. */
+static bool has_row_part(const struct builder *b, int owner, int part) {
+    const struct tensor *first = &b->tensors[owner];
+    const struct shape *shape = &first->layout.shape;
+    int64_t length = shape->rank > 1 ? shape->extents[shape->rank - 1] : 0;
+    for (int t = 0; length > 0 && t < b->c.tensor_count; t++) {
+        const struct tensor *tensor = &b->tensors[t];
+        if (tensor->owner == owner && is_plain_input(b, t) && tensor->dtype == first->dtype &&
+            shapes_equal(&tensor->layout.shape, shape) &&
+            tensor->layout.offset == first->layout.offset + part * length)
+            return true;
+    }
+    return false;
+}
+
+/* Inputs that start one row length apart are the parts of packed rows. Their offsets have to be
+ * known before the rows can be widened. */
+bool build_layouts(struct builder *b) {
+    if (!settle_layouts(b))
+        return false;
+    bool widens = false;
+    for (int t = 0; t < b->c.tensor_count; t++) {
+        int *parts = &b->operands[t].row_parts;
+        while (is_plain_input(b, t) && has_row_part(b, t, *parts))
+            ++*parts;
+        widens |= *parts > 1;
+    }
+    return !widens || settle_layouts(b);
 }

@@ -1,4 +1,5 @@
-/* Refuses tensors that share bytes, unless an output lies exactly on an input. */
+/* Which tensors may share bytes: inputs with each other, and an output with an input that it lies
+ * exactly on. */
 #include "config/builder.h"
 
 #include "base/integer.h"
@@ -99,8 +100,7 @@ static bool share_bytes(const struct tensor *a, const struct tensor *b) {
 }
 
 static bool is_in_place(const struct tensor *input, const struct tensor *output) {
-    if (input->is_output || output->is_input || !output->is_output ||
-        dtypes[input->dtype].bytes != dtypes[output->dtype].bytes ||
+    if (input->is_output || dtypes[input->dtype].bytes != dtypes[output->dtype].bytes ||
         input->layout.offset != output->layout.offset)
         return false;
     const struct shape *shape = &output->layout.shape;
@@ -111,16 +111,39 @@ static bool is_in_place(const struct tensor *input, const struct tensor *output)
     return true;
 }
 
+/* A shared element has one value: that of the input that names its data, if one does. */
+static bool share_data(struct builder *b, int earlier, int later, const struct setting *alias) {
+    struct tensor *first = &b->tensors[earlier], *second = &b->tensors[later];
+    if (first->dtype != second->dtype)
+        return builder_refuse(b, alias,
+                              "%s overlaps %s, whose dtype differs; give both one dtype, or part "
+                              "them with \"offset\" and \"strides\"",
+                              second->name, first->name);
+    if (operand_setting_among(&b->operands[earlier], KEY_FILE, KEY_RANGE) &&
+        operand_setting_among(&b->operands[later], KEY_FILE, KEY_RANGE))
+        return builder_refuse(b, alias,
+                              "%s overlaps %s, and both have data; keep the data of one, or part "
+                              "them with \"offset\" and \"strides\"",
+                              second->name, first->name);
+    first->data.avoid_zero = second->data.avoid_zero =
+        first->data.avoid_zero || second->data.avoid_zero;
+    return true;
+}
+
 static bool check_pair(struct builder *b, int earlier, int later) {
     const struct tensor *first = &b->tensors[earlier], *second = &b->tensors[later];
-    if (first->owner != second->owner || is_in_place(first, second) || !share_bytes(first, second))
+    if (first->owner != second->owner || !share_bytes(first, second))
         return true;
     const struct setting *alias = b->operands[later].settings[KEY_ALIAS];
-    bool may_be_in_place = !first->is_output && !second->is_input;
-    return builder_refuse(b, alias ? alias : b->operands[earlier].settings[KEY_ALIAS],
-                          "%s overlaps %s; part them with \"offset\" and \"strides\"%s",
-                          second->name, first->name,
-                          may_be_in_place ? ", or give both one layout and element size" : "");
+    if (!alias)
+        alias = b->operands[earlier].settings[KEY_ALIAS];
+    const struct tensor *read = first->is_output ? second : first;
+    const struct tensor *written = first->is_output ? first : second;
+    if (written->is_output && !is_in_place(read, written))
+        return builder_refuse(
+            b, alias, "%s overlaps %s; part them with \"offset\" and \"strides\"%s", second->name,
+            first->name, read->is_output ? "" : ", or give both one layout and element size");
+    return !second->is_input || share_data(b, earlier, later, alias);
 }
 
 bool build_check_overlaps(struct builder *b) {

@@ -72,6 +72,10 @@ bool value_dtype(const cJSON *item, enum dtype *dtype, struct error *err) {
     if (found)
         return true;
 
+    if (value_matches(item->valuestring, "fp8") || value_matches(item->valuestring, "f8") ||
+        value_matches(item->valuestring, "float8"))
+        return error_set(err, ERROR_INPUT, "there are two 8-bit floats; write f8e4m3 or f8e5m2");
+
     /* A slip in a long spelling is nearest to a long spelling. */
     static const char *const long_names[] = {"float64", "float32", "float16", "bfloat16",
                                              "int64",   "int32",   "half",    "double"};

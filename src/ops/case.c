@@ -1,5 +1,7 @@
 #include "ops/case.h"
 
+#include "base/integer.h"
+
 #include <assert.h>
 #include <string.h>
 
@@ -27,13 +29,41 @@ bool case_is_random(const struct bench_case *c) {
            program_uses(c->program, NODE_RANDN);
 }
 
+static bool moves(const struct tensor *tensor, int owner, bool of_outputs) {
+    return tensor->owner == owner && (of_outputs ? tensor->is_output : tensor->is_input);
+}
+
+static bool same_elements(const struct tensor *a, const struct tensor *b) {
+    return a->layout.offset == b->layout.offset && a->dtype == b->dtype &&
+           shapes_equal(&a->layout.shape, &b->layout.shape) &&
+           memcmp(a->layout.strides, b->layout.strides, a->layout.shape.rank * sizeof(int64_t)) ==
+               0;
+}
+
+/* Exact for tensors that are apart, alike or together dense; otherwise an upper bound. */
+static uint64_t buffer_bytes(const struct bench_case *c, int owner, bool of_outputs) {
+    uint64_t sum = 0, start = UINT64_MAX, end = 0;
+    for (int k = 0; k < c->tensor_count; k++) {
+        const struct tensor *tensor = &c->tensors[k];
+        bool counts = moves(tensor, owner, of_outputs);
+        for (int earlier = 0; counts && earlier < k; earlier++)
+            counts = !moves(&c->tensors[earlier], owner, of_outputs) ||
+                     !same_elements(&c->tensors[earlier], tensor);
+        if (!counts)
+            continue;
+        uint64_t bytes = (uint64_t)dtypes[tensor->dtype].bytes;
+        uint64_t offset = (uint64_t)tensor->layout.offset;
+        sum += layout_distinct(&tensor->layout) * bytes;
+        start = min_u64(start, offset * bytes);
+        end = max_u64(end, (offset + layout_span(&tensor->layout)) * bytes);
+    }
+    return sum ? min_u64(sum, end - start) : 0;
+}
+
 static uint64_t distinct_bytes(const struct bench_case *c, bool of_outputs) {
     uint64_t bytes = 0;
-    for (int k = 0; k < c->tensor_count && c->count > 0; k++) {
-        const struct tensor *tensor = &c->tensors[k];
-        if (of_outputs ? tensor->is_output : tensor->is_input)
-            bytes += layout_distinct(&tensor->layout) * (uint64_t)dtypes[tensor->dtype].bytes;
-    }
+    for (int owner = 0; owner < c->tensor_count && c->count > 0; owner++)
+        bytes += buffer_bytes(c, owner, of_outputs);
     return bytes;
 }
 

@@ -135,6 +135,17 @@ static void aliases_are_in_place_or_apart(void **state) {
         {"{'op': 'mul', 'shape': ['1Mi', 3], 'inputs': {'x': {'strides': ['2 * shape[1]', 1]}, "
          "'y': {'alias': 'x', 'offset': 'shape[1]'}}}",
          "mul/f32/1048576x3/x.strides=6,1/y.alias=x/y.offset=3/tuned"},
+        {"{'op': 'mul', 'shape': ['1Mi', 3], 'inputs': {'y': {'alias': 'x', 'offset': "
+         "'shape[1]'}}}",
+         "mul/f32/1048576x3/x.strides=6,1/y.alias=x/y.offset=3/tuned"},
+        {"{'expr': 'q + k + v', 'shape': [2, 5, 3], 'inputs': {'k': {'alias': 'q', 'offset': 3}, "
+         "'v': {'alias': 'q', 'offset': 6}}}",
+         "q + k + v/f32/2x5x3/k.alias=q/k.offset=3/q.strides=45,9,1/v.alias=q/v.offset=6/tuned"},
+        {"{'op': 'mul', 'shape': [2, 3], 'inputs': {'y': {'alias': 'x', 'offset': 'n'}}}",
+         "mul/f32/2x3/y.alias=x/y.offset=6/tuned"},
+        {"{'op': 'sub', 'shape': [2, 3], 'inputs': {'x': {'order': 'c'}, 'y': {'alias': 'x', "
+         "'offset': 3}}}",
+         "sub/f32/2x3/y.alias=x/y.offset=3/tuned"},
         {"{'op': 'copy', 'size': '1Gi', 'inputs': {'x': {'strides': [2]}}, 'out': {'alias': 'x', "
          "'offset': 1}}",
          "copy/f32/1073741824/out.alias=x/out.offset=1/x.strides=2/tuned"},
@@ -158,8 +169,15 @@ static void other_overlap_is_refused(void **state) {
          "out.alias: out overlaps x"},
         {"{'op': 'add', 'shape': [2, 2], 'inputs': {'y': {'shape': [2]}}, 'out': {'alias': 'y'}}",
          "out.alias: out overlaps y"},
-        {"{'op': 'add', 'size': 4, 'inputs': {'y': {'alias': 'x'}}}",
-         "inputs.y.alias: y overlaps x"},
+        {"{'op': 'add', 'size': 4, 'inputs': {'y': {'alias': 'x', 'dtype': 'f16'}}}",
+         "inputs.y.alias: y overlaps x, whose dtype differs"},
+        {"{'op': 'add', 'size': 4, 'inputs': {'x': {'fill': 1}, 'y': {'alias': 'x', 'fill': 2}}}",
+         "inputs.y.alias: y overlaps x, and both have data"},
+        {"{'expr': 'm = m + y', 'size': 4, 'inputs': {'y': {'alias': 'm', 'offset': 1}}}",
+         "inputs.y.alias: y overlaps m"},
+        {"{'op': 'add', 'size': 4, 'inputs': {'y': {'alias': 'x', 'offset': 1}}, 'out': {'alias': "
+         "'x'}}",
+         "out.alias: out overlaps y"},
         {"{'expr': 'u = x; out = -x', 'size': 4, 'outputs': {'u': {'alias': 'out'}}}",
          "outputs.u.alias: u overlaps out"},
         {"{'op': 'copy', 'size': 4, 'out': {'alias': 'xx'}}",
@@ -196,9 +214,9 @@ static void overlap_agrees_with_marking_every_byte(void **state) {
     for (int trial = 0; trial < TRIALS; trial++) {
         uint8_t buffer[BUFFER_BYTES] = {0};
         struct text config = {0};
-        text_add(&config, "{'op': 'add', 'shape': [3, 2], 'inputs': {'x': {");
+        text_add(&config, "{'op': 'add', 'shape': [3, 2], 'inputs': {'x': {'fill': 1, ");
         add_random_tensor(&seed, &config, buffer, 1);
-        text_add(&config, ", 'y': {'alias': 'x', ");
+        text_add(&config, ", 'y': {'fill': 2, 'alias': 'x', ");
         add_random_tensor(&seed, &config, buffer, 2);
         text_add(&config, "}}");
 
