@@ -1,7 +1,7 @@
 /* Numbers as people write them inside strings. */
 #include "base/json.h"
 
-#include "base/json_encoding.h"
+#include "base/encoding.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -2,7 +2,7 @@
  * cuts strings at \u0000 and rounds long integers. */
 #include "base/json.h"
 
-#include "base/json_encoding.h"
+#include "base/encoding.h"
 
 #include <ctype.h>
 #include <math.h>

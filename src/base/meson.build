@@ -1,9 +1,9 @@
 sources += files(
   'clock.c',
   'embedded.c',
+  'encoding.c',
   'error.c',
   'file.c',
-  'json_encoding.c',
   'json_number.c',
   'json_read.c',
   'json_write.c',

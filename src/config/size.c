@@ -1,7 +1,7 @@
 #include "config/size.h"
 
+#include "base/encoding.h"
 #include "base/integer.h"
-#include "base/json_encoding.h"
 #include "config/config.h"
 #include "config/value.h"
 

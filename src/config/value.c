@@ -1,7 +1,7 @@
 #include "config/value.h"
 
+#include "base/encoding.h"
 #include "base/integer.h"
-#include "base/json_encoding.h"
 #include "base/suggest.h"
 #include "base/text.h"
 #include "config/config.h"

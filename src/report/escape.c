@@ -1,10 +1,12 @@
 #include "report/escape.h"
 
+#include "base/encoding.h"
+
 #include <ctype.h>
 #include <stdint.h>
 #include <string.h>
 
-enum { REPLACEMENT = 0xFFFD, SPELLED_WIDTH = 6 };
+enum { SPELLED_WIDTH = 6 };
 
 struct character {
     uint32_t code;
@@ -34,23 +36,9 @@ static bool within(uint32_t code, const struct range *ranges, size_t count) {
 }
 
 static struct character decode(const char *at) {
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    const struct character invalid = {REPLACEMENT, 1};
-    unsigned char lead = (unsigned char)*at;
-    if (lead < 0x80)
-        return (struct character){lead, 1};
-    if (lead < 0xC0 || lead > 0xF4)
-        return invalid;
-
-    size_t bytes = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-    uint32_t code = lead & (0x7FU >> bytes);
-    for (size_t k = 1; k < bytes; k++) {
-        if ((at[k] & 0xC0) != 0x80)
-            return invalid;
-        code = code << 6 | (at[k] & 0x3F);
-    }
-    bool valid = code >= least[bytes] && code <= 0x10FFFF && (code < 0xD800 || code > 0xDFFF);
-    return valid ? (struct character){code, bytes} : invalid;
+    struct character c;
+    c.bytes = encoding_read_code_point(at, SIZE_MAX, &c.code);
+    return c.bytes ? c : (struct character){REPLACEMENT_CHARACTER, 1};
 }
 
 /* What a format writes for the ASCII character at `at`, or NULL to leave it to the common rules. */
@@ -64,7 +52,7 @@ static void escape(struct text *out, const char *string, substitution *substitut
             text_add(out, replacement);
         else if (within(c.code, unsafe, COUNT_OF(unsafe)))
             text_printf(out, "\\u%04x", (unsigned)c.code);
-        else if (c.code == REPLACEMENT)
+        else if (c.code == REPLACEMENT_CHARACTER)
             text_add(out, "\uFFFD");
         else
             text_add_bytes(out, at, c.bytes);

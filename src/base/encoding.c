@@ -1,9 +1,9 @@
-#include "base/json_encoding.h"
+#include "base/encoding.h"
 
 #include <ctype.h>
 #include <string.h>
 
-enum { REPLACEMENT = 0xFFFD, BYTE_ORDER_MARK = 0xFEFF };
+enum { BYTE_ORDER_MARK = 0xFEFF };
 
 static bool is_surrogate(uint32_t code) {
     return code >= 0xD800 && code <= 0xDFFF;
@@ -16,7 +16,7 @@ static int utf8_length(uint32_t code) {
 void encoding_add_code_point(struct text *out, uint32_t code) {
     static const unsigned char lead_marks[] = {0x00, 0xC0, 0xE0, 0xF0};
     if (is_surrogate(code))
-        code = REPLACEMENT;
+        code = REPLACEMENT_CHARACTER;
     int length = utf8_length(code);
     unsigned char bytes[4];
     for (int k = length - 1; k > 0; k--, code >>= 6)
@@ -46,33 +46,35 @@ static void add_utf16(const unsigned char *bytes, size_t count, bool big_endian,
     }
 }
 
-/* The length of the valid sequence that starts here, or 0. */
-static size_t utf8_sequence(const unsigned char *bytes, size_t count) {
-    if (bytes[0] < 0x80)
+size_t encoding_read_code_point(const char *at, size_t most_bytes, uint32_t *code) {
+    unsigned char lead = (unsigned char)*at;
+    *code = lead;
+    if (lead < 0x80)
         return 1;
-    size_t length = bytes[0] >= 0xF0 ? 4 : bytes[0] >= 0xE0 ? 3 : 2;
-    if (bytes[0] < 0xC0 || bytes[0] > 0xF4 || length > count)
+    size_t length = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : 2;
+    if (lead < 0xC0 || lead > 0xF4 || length > most_bytes)
         return 0;
-    uint32_t code = bytes[0] & (0x7F >> length);
+    *code &= 0x7FU >> length;
     for (size_t k = 1; k < length; k++) {
-        if ((bytes[k] & 0xC0) != 0x80)
+        if ((at[k] & 0xC0) != 0x80)
             return 0;
-        code = code << 6 | (bytes[k] & 0x3F);
+        *code = *code << 6 | (at[k] & 0x3F);
     }
-    bool is_valid = (size_t)utf8_length(code) == length && code <= 0x10FFFF && !is_surrogate(code);
-    return is_valid ? length : 0;
+    bool is_shortest = (size_t)utf8_length(*code) == length;
+    return is_shortest && *code <= 0x10FFFF && !is_surrogate(*code) ? length : 0;
 }
 
-static void add_utf8(const unsigned char *bytes, size_t count, struct text *out) {
+static void add_utf8(const char *bytes, size_t count, struct text *out) {
     size_t at = count >= 3 && memcmp(bytes, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
     while (at < count) {
         size_t start = at, length;
-        while (at < count && (length = utf8_sequence(bytes + at, count - at)) > 0)
+        uint32_t code;
+        while (at < count && (length = encoding_read_code_point(bytes + at, count - at, &code)) > 0)
             at += length;
         text_add_bytes(out, bytes + start, at - start);
         if (at < count) {
-            encoding_add_code_point(out, bytes[at] >= 0xA0 ? bytes[at] : REPLACEMENT);
-            at++;
+            unsigned char latin1 = (unsigned char)bytes[at++];
+            encoding_add_code_point(out, latin1 >= 0xA0 ? latin1 : REPLACEMENT_CHARACTER);
         }
     }
 }
@@ -87,7 +89,7 @@ void encoding_to_utf8(const char *bytes, size_t count, struct text *out) {
             return;
         }
     }
-    add_utf8(start, count, out);
+    add_utf8(bytes, count, out);
 }
 
 size_t encoding_space_length(const char *at) {
