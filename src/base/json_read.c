@@ -1,6 +1,7 @@
 /* Builds cJSON's trees, but not with its parser, which has no line numbers, keeps repeated keys,
  * cuts strings at \u0000 and rounds long integers. */
 #include "base/json.h"
+#include "base/list.h"
 
 #include "base/encoding.h"
 
@@ -19,7 +20,7 @@ struct parser {
     size_t value_count;
     struct text string;    /* The one read last. */
     struct key_seen *keys; /* Of the objects that are open. */
-    size_t key_count, key_capacity;
+    size_t key_count;
     struct error *err;
 };
 
@@ -193,11 +194,7 @@ static bool parse_member(struct parser *parser, cJSON *object) {
         return false;
     }
     item->string = name;
-    if (parser->key_count == parser->key_capacity) {
-        parser->key_capacity = 2 * parser->key_capacity + 32;
-        parser->keys = xrealloc(parser->keys, parser->key_capacity, sizeof *parser->keys);
-    }
-    parser->keys[parser->key_count++] = (struct key_seen){name, where};
+    *HEAP_LIST_ADD(parser->keys, parser->key_count) = (struct key_seen){name, where};
     return true;
 }
 

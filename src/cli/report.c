@@ -1,7 +1,7 @@
 /* gpuelem report: renders one saved report, or ranks the devices of many. */
+#include "base/list.h"
 #include "cli/destinations.h"
 #include "cli/saved.h"
-#include "report/list.h"
 
 #include <dirent.h>
 #include <stdlib.h>

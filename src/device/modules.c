@@ -1,5 +1,7 @@
 #include "device/modules.h"
 
+#include "base/list.h"
+
 #include <stdlib.h>
 
 void *modules_find(const struct modules *modules, const struct binary *binary) {
@@ -10,8 +12,7 @@ void *modules_find(const struct modules *modules, const struct binary *binary) {
 }
 
 void modules_keep(struct modules *modules, const struct binary *binary, void *module) {
-    modules->all = xrealloc(modules->all, modules->count + 1, sizeof *modules->all);
-    modules->all[modules->count++] = (struct kept_module){binary, module};
+    *HEAP_LIST_ADD(modules->all, modules->count) = (struct kept_module){binary, module};
 }
 
 void modules_free(struct modules *modules, void (*unload)(void *module)) {

@@ -1,5 +1,6 @@
 #include "expr/graph.h"
 
+#include "base/list.h"
 #include "expr/expr.h"
 #include "expr/fusion.h"
 
@@ -24,12 +25,8 @@ int graph_add(struct graph *graph, struct term term) {
         if (same_node(&graph->terms[k].node, &term.node) &&
             graph->terms[k].strength == term.strength)
             return k;
-    if (graph->count == graph->capacity) {
-        graph->capacity = 2 * graph->capacity + 16;
-        graph->terms = xrealloc(graph->terms, (size_t)graph->capacity, sizeof term);
-    }
-    graph->terms[graph->count] = term;
-    return graph->count++;
+    *HEAP_LIST_ADD(graph->terms, graph->count) = term;
+    return graph->count - 1;
 }
 
 /* Sets each term's place in the program, -1 for a dead one, and returns how many live. */

@@ -18,7 +18,7 @@ struct term {
 /* Starts as {0}. Terms are named by their positions. */
 struct graph {
     struct term *terms;
-    int count, capacity;
+    int count;
     bool is_full; /* Terms have been dropped, and graph_finish will fail. */
 };
 

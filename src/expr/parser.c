@@ -1,6 +1,8 @@
 /* Precedence climbing. Each parse_* function leaves its result as the last item. */
 #include "expr/parser.h"
 
+#include "base/list.h"
+
 #include <string.h>
 
 struct binary_operator {
@@ -36,7 +38,7 @@ struct parser {
     enum grammar grammar;
     struct token token;
     struct syntax *items;
-    int count, capacity, depth;
+    int count, depth;
     struct arena *arena;
     struct error *err;
 };
@@ -49,11 +51,7 @@ static int last_item(const struct parser *p) {
 }
 
 static void add(struct parser *p, struct syntax item) {
-    if (p->count == p->capacity) {
-        p->capacity = 2 * p->capacity + 16;
-        p->items = xrealloc(p->items, (size_t)p->capacity, sizeof item);
-    }
-    p->items[p->count++] = item;
+    *HEAP_LIST_ADD(p->items, p->count) = item;
 }
 
 static void take_operand(const struct parser *p, struct syntax *item) {

@@ -1,7 +1,7 @@
 #include "report/compare.h"
 
+#include "base/list.h"
 #include "report/index.h"
-#include "report/list.h"
 #include "report/stats.h"
 #include "report/words.h"
 

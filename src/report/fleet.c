@@ -1,7 +1,7 @@
 #include "report/fleet.h"
 
+#include "base/list.h"
 #include "report/index.h"
-#include "report/list.h"
 #include "report/outliers.h"
 #include "report/stats.h"
 

@@ -1,6 +1,6 @@
 #include "report/page.h"
 
-#include "report/list.h"
+#include "base/list.h"
 
 const char *const tone_classes[TONE_COUNT] = {"plain", "good", "warn", "bad", "muted"};
 

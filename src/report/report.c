@@ -1,7 +1,7 @@
 #include "report/report.h"
 
+#include "base/list.h"
 #include "base/text.h"
-#include "report/list.h"
 
 #include <sys/utsname.h>
 #include <time.h>

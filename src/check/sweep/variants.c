@@ -2,6 +2,7 @@
 #include "check/sweep/variants.h"
 
 #include "base/integer.h"
+#include "base/list.h"
 #include "check/sweep/special.h"
 #include "plan/user.h"
 
@@ -10,11 +11,7 @@
 enum { MAX_LISTED_VALUES = 1 << 17, MAX_ORDERS_ELEMENTS = 1024 };
 
 static void append(struct variant_list *list, struct variant variant) {
-    if (list->count == list->capacity) {
-        list->capacity = max_u64(2 * list->capacity, 64);
-        list->variants = xrealloc(list->variants, list->capacity, sizeof *list->variants);
-    }
-    list->variants[list->count++] = variant;
+    *HEAP_LIST_ADD(list->variants, list->count) = variant;
 }
 
 void variants_add(struct variant_list *list, struct variant variant) {

@@ -14,7 +14,7 @@ struct boundaries {
 struct variant_list {
     const struct character *character;
     struct variant *variants;
-    size_t count, capacity;
+    size_t count;
 };
 
 /* Some may be alike. The caller frees `variants`. */

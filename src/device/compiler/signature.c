@@ -1,5 +1,6 @@
 /* Reads what kernels/user_signature.cuh writes. */
 #include "base/integer.h"
+#include "base/list.h"
 #include "device/compiler/user.h"
 
 #include <stdlib.h>
@@ -72,8 +73,7 @@ bool compile_signature(const struct device_facts *facts, const struct source *so
     struct parameter_type *parameters = NULL;
     size_t count = 0;
     for (char *rest = arena_strdup(arena, text_string(&binary->signature)); rest && *rest;) {
-        parameters = xrealloc(parameters, count + 1, sizeof *parameters);
-        parameters[count++] = read_type(&rest, arena);
+        *HEAP_LIST_ADD(parameters, count) = read_type(&rest, arena);
     }
     *signature = (struct signature){arena_adopt(arena, parameters), (int)count};
     return true;

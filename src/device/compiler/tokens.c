@@ -1,5 +1,7 @@
 #include "device/compiler/tokens.h"
 
+#include "base/list.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -44,9 +46,8 @@ static const char *skip_directive(const char *at, bool *in_system_header) {
 }
 
 struct tokens tokens_split(const char *text) {
-    size_t capacity = 1024;
-    struct tokens tokens = {xcalloc(capacity, sizeof(struct token)), 1};
-    tokens.all[0].start = text;
+    struct tokens tokens = {0};
+    *HEAP_LIST_ADD(tokens.all, tokens.count) = (struct token){.start = text};
     bool in_system_header = false;
     for (const char *at = text;;) {
         at += strspn(at, " \t\r\n\f\v");
@@ -54,10 +55,9 @@ struct tokens tokens_split(const char *text) {
             at = skip_directive(at, &in_system_header);
             continue;
         }
-        if (tokens.count == capacity)
-            tokens.all = xrealloc(tokens.all, capacity *= 2, sizeof(struct token));
         size_t length = *at ? (size_t)(end_of_token(at) - at) : 0;
-        tokens.all[tokens.count++] = (struct token){at, length, in_system_header, NULL};
+        *HEAP_LIST_ADD(tokens.all, tokens.count) =
+            (struct token){at, length, in_system_header, NULL};
         if (length == 0)
             return tokens;
         at += length;

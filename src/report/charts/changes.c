@@ -1,9 +1,9 @@
 #include "report/charts/charts.h"
 
 #include "base/integer.h"
+#include "base/list.h"
 #include "report/charts/draw.h"
 #include "report/escape.h"
-#include "report/list.h"
 #include "report/units.h"
 #include "report/views/views.h"
 

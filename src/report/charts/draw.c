@@ -1,8 +1,8 @@
 #include "report/charts/draw.h"
 
 #include "base/integer.h"
+#include "base/list.h"
 #include "report/escape.h"
-#include "report/list.h"
 
 #include <math.h>
 

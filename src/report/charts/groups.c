@@ -1,9 +1,9 @@
 #include "report/charts/groups.h"
 
 #include "base/integer.h"
+#include "base/list.h"
 #include "report/charts/draw.h"
 #include "report/index.h"
-#include "report/list.h"
 #include "report/units.h"
 
 #include <inttypes.h>

@@ -1,8 +1,8 @@
 #include "report/charts/charts.h"
 
+#include "base/list.h"
 #include "report/charts/draw.h"
 #include "report/charts/groups.h"
-#include "report/list.h"
 #include "report/units.h"
 
 #include <math.h>

@@ -2,6 +2,7 @@
 
 #include "base/embedded.h"
 #include "base/integer.h"
+#include "base/list.h"
 #include "base/number.h"
 #include "base/simd.h"
 #include "base/suggest.h"
@@ -64,6 +65,23 @@ static void text_and_arenas_grow(void **state) {
     arena_free(&arena);
 }
 
+static void lists_keep_their_elements_as_they_grow(void **state) {
+    (void)state;
+    struct arena arena = {0};
+    int *in_arena = NULL, *on_heap = NULL, arena_count = 0, heap_count = 0;
+    for (int k = 0; k < 100; k++) {
+        *LIST_ADD(&arena, in_arena, arena_count) = k;
+        *HEAP_LIST_ADD(on_heap, heap_count) = k;
+    }
+    heap_count = 16; /* As a stack does. */
+    for (int k = 16; k < 100; k++)
+        *HEAP_LIST_ADD(on_heap, heap_count) = k;
+    for (int k = 0; k < 100; k++)
+        assert_true(in_arena[k] == k && on_heap[k] == k);
+    free(on_heap);
+    arena_free(&arena);
+}
+
 static void finds_embedded_files(void **state) {
     (void)state;
     assert_contains(embedded_find("quick.json"), "\"cases\"");
@@ -72,9 +90,13 @@ static void finds_embedded_files(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(errors_gather_context),      cmocka_unit_test(integers_do_not_overflow),
-        cmocka_unit_test(numbers_read_back_the_same), cmocka_unit_test(suggests_the_nearest_word),
-        cmocka_unit_test(text_and_arenas_grow),       cmocka_unit_test(finds_embedded_files),
+        cmocka_unit_test(errors_gather_context),
+        cmocka_unit_test(integers_do_not_overflow),
+        cmocka_unit_test(numbers_read_back_the_same),
+        cmocka_unit_test(suggests_the_nearest_word),
+        cmocka_unit_test(text_and_arenas_grow),
+        cmocka_unit_test(lists_keep_their_elements_as_they_grow),
+        cmocka_unit_test(finds_embedded_files),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
