@@ -4,7 +4,7 @@
 #include <stddef.h>
 
 struct embedded_file {
-    const char *name; /* Without its folder: "quick.json", "vector.cuh". */
+    const char *name; /* Without its folder: "quick.json", "flat.cuh". */
     const char *text;
 };
 

@@ -95,7 +95,7 @@ void encoding_to_utf8(const char *bytes, size_t count, struct text *out) {
 size_t encoding_space_length(const char *at) {
     static const char *const spaces[] = {"\u00A0", "\u200B", "\u202F", "\uFEFF"};
     for (size_t k = 0; (*at & 0x80) && k < COUNT_OF(spaces); k++)
-        if (strncmp(at, spaces[k], strlen(spaces[k])) == 0)
+        if (starts_with(at, spaces[k]))
             return strlen(spaces[k]);
     return isspace((unsigned char)*at) ? 1 : 0;
 }

@@ -39,6 +39,9 @@ static inline int ceil_log2(uint64_t value) {
     return value <= 1 ? 0 : 64 - __builtin_clzll(value - 1);
 }
 
+/* 2^64 over the golden ratio: the step between the inputs of mix64 that SplitMix64 takes. */
+#define GOLDEN_STEP UINT64_C(0x9E3779B97F4A7C15)
+
 /* A bijection in which every input bit reaches every output bit (SplitMix64's constants). */
 static inline uint64_t mix64(uint64_t value) {
     value = (value ^ (value >> 30)) * 0xBF58476D1CE4E5B9U;

@@ -6,6 +6,7 @@
 
 #include <cjson/cJSON.h>
 #include <stddef.h>
+#include <stdint.h>
 
 enum { JSON_MAX_DEPTH = 64, JSON_MAX_VALUES = 1 << 24 };
 
@@ -29,6 +30,7 @@ bool json_needs_string(number value);
 cJSON *json_number(number value);
 /* Raw text too, which takes a fraction of a tree's memory. */
 cJSON *json_number_list(const number *values, size_t count);
+cJSON *json_integer_list(const int64_t *values, int count); /* A tree. */
 void json_add_number(cJSON *object, const char *key, number value);
 
 /* On one line. Unlike cJSON's printer, it keeps every number exactly. The caller frees it. */

@@ -27,6 +27,13 @@ cJSON *json_number_list(const number *values, size_t count) {
     return list;
 }
 
+cJSON *json_integer_list(const int64_t *values, int count) {
+    cJSON *list = cJSON_CreateArray();
+    for (int k = 0; k < count; k++)
+        cJSON_AddItemToArray(list, json_number(values[k]));
+    return list;
+}
+
 void json_add_number(cJSON *object, const char *key, number value) {
     cJSON_AddItemToObject(object, key, json_number(value));
 }

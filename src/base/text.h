@@ -3,6 +3,8 @@
 
 #include "base/memory.h"
 
+#include <string.h>
+
 struct text {
     char *data; /* Ends in a NUL once anything has been added. */
     size_t length, capacity;
@@ -15,3 +17,7 @@ NEVER_NULL const char *text_string(const struct text *text);
 /* Hands the string to the caller, who frees it, and leaves the text empty. */
 NEVER_NULL char *text_take(struct text *text);
 void text_free(struct text *text);
+
+static inline bool starts_with(const char *string, const char *start) {
+    return strncmp(string, start, strlen(start)) == 0;
+}

@@ -1,14 +1,12 @@
 /* Each output is read as little-endian 64-bit words, the last padded with zeros, and every NaN as
  * all ones. Word w of the case's output t (both from 0) adds
- * mix64(word ^ (mix64(t + 1) + w * KEY_STEP)). */
+ * mix64(word ^ (mix64(t + 1) + w * GOLDEN_STEP)). */
 #include "check/checksum.h"
 
 #include "base/integer.h"
 #include "base/simd.h"
 
 enum { PIECE_WORDS = 512 };
-
-static const uint64_t KEY_STEP = 0x9E3779B97F4A7C15U;
 
 /* The greatest pattern, less its sign, that is not a NaN. */
 static const int64_t last_number[DTYPE_COUNT] = {
@@ -53,7 +51,7 @@ VECTORIZED static uint64_t sum_word_hashes(const uint64_t *words, size_t count, 
     uint64_t sum = 0;
 #pragma omp simd reduction(+ : sum)
     for (size_t k = 0; k < count; k++)
-        sum += mix64(words[k] ^ (key + k * KEY_STEP));
+        sum += mix64(words[k] ^ (key + k * GOLDEN_STEP));
     return sum;
 }
 
@@ -69,7 +67,7 @@ static uint64_t checksum_output(enum dtype dtype, const char *elements, const st
         if (dtype_is_float(dtype))
             unify_nans(dtype, &piece, words);
         sum += sum_word_hashes(piece.words, words,
-                               key + (first_word + done / sizeof(uint64_t)) * KEY_STEP);
+                               key + (first_word + done / sizeof(uint64_t)) * GOLDEN_STEP);
     }
     return sum;
 }

@@ -16,7 +16,7 @@ bool system_read_field(const char *folder, const char *name, const char *label,
     size_t capacity = 0;
     bool found = false;
     while (!found && getline(&line, &capacity, file) > 0)
-        found = strncmp(line, label, strlen(label)) == 0;
+        found = starts_with(line, label);
     if (found) {
         const char *rest = line + strlen(label);
         rest += strspn(rest, " \t:");

@@ -76,10 +76,10 @@ static bool read_name(const char *text, struct token *token, struct error *err) 
 
 static bool read_symbol(const char *text, struct token *token, struct error *err) {
     const char *start = text + token->at;
-    if (strncmp(start, "**", 2) == 0)
+    if (starts_with(start, "**"))
         return error_at(err, text, token->at, "there is no ** operator: use pow(x, y)");
     for (size_t k = 0; k < COUNT_OF(symbols); k++)
-        if (strncmp(start, symbols[k], strlen(symbols[k])) == 0) {
+        if (starts_with(start, symbols[k])) {
             token->kind = TOKEN_SYMBOL;
             token->length = (int)strlen(symbols[k]);
             return true;

@@ -2,6 +2,7 @@
 #include "expr/parser.h"
 
 #include "base/list.h"
+#include "base/text.h"
 
 #include <string.h>
 
@@ -77,7 +78,7 @@ static struct parser peek(const struct parser *p) {
 
 static bool sees(const struct parser *p, const char *symbol) {
     return p->token.kind == TOKEN_SYMBOL && strlen(symbol) == (size_t)p->token.length &&
-           strncmp(p->text + p->token.at, symbol, strlen(symbol)) == 0;
+           starts_with(p->text + p->token.at, symbol);
 }
 
 static const char *token_text(const struct parser *p) {

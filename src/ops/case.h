@@ -52,7 +52,7 @@ struct user_kernel {
     const struct user_define *defines;
     int define_count;
     const char *const *include, *const *options; /* Each ends with NULL. */
-    struct {
+    struct requirements {
         uint64_t align; /* Bytes. 0, here and below, for no demand. */
         uint64_t multiple_of, min_size, max_size;
         bool finite;

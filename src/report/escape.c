@@ -81,7 +81,7 @@ static const char *for_markdown(const char *start, const char *at) {
         return NULL;
     if (*at == '@')
         return "@" WORD_JOINER;
-    if (strncmp(at, "://", 3) == 0)
+    if (starts_with(at, "://"))
         return ":" WORD_JOINER;
     if (at - start >= 3 && strncasecmp(at - 3, "www.", 4) == 0)
         return WORD_JOINER ".";

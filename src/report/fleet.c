@@ -1,6 +1,7 @@
 #include "report/fleet.h"
 
 #include "base/list.h"
+#include "base/text.h"
 #include "report/index.h"
 #include "report/outliers.h"
 #include "report/stats.h"
@@ -31,7 +32,7 @@ static void number_models(struct fleet *fleet) {
 
 const char *fleet_model_name(const struct fleet_device *device) {
     const char *name = device->report->device.name, *maker = "NVIDIA ";
-    return strncmp(name, maker, strlen(maker)) == 0 ? name + strlen(maker) : name;
+    return starts_with(name, maker) ? name + strlen(maker) : name;
 }
 
 static int by_text(const void *left, const void *right) {

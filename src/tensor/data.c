@@ -28,7 +28,7 @@ struct data_reader {
 
 /* Word number `index` of a SplitMix64 sequence. */
 static ALWAYS_INLINE uint64_t random_word(uint64_t key, uint64_t index) {
-    return mix64(key + index * 0x9E3779B97F4A7C15U);
+    return mix64(key + index * GOLDEN_STEP);
 }
 
 static uint64_t key_of(uint64_t seed, const char *name) {

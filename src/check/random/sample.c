@@ -99,8 +99,7 @@ void sample_add(struct sample *sample, uint64_t start, size_t count, const struc
     for (size_t k = 0; k < count; k++) {
         const struct cell cell = cells[k];
         const double place =
-            (double)(int64_t)(mix64(sample->salt + (start + k) * 0x9E3779B97F4A7C15U) >> 11) *
-            0x1p-53;
+            (double)(int64_t)(mix64(sample->salt + (start + k) * GOLDEN_STEP) >> 11) * 0x1p-53;
         const double score = SCORES * (cell.below + place * (cell.through - cell.below));
         chunk->scores[start - chunk->start + k] = score >= SCORES ? SCORES - 1
                                                   : score > 0     ? (uint16_t)score

@@ -99,13 +99,7 @@ static void choose_varying(struct character *character) {
 struct character character_of(const struct bench_case *c) {
     struct character character = {.c = c, .held_elements = 1};
     if (c->kernel)
-        character.demands = (struct demands){
-            .align = c->kernel->requirements.align,
-            .multiple_of = c->kernel->requirements.multiple_of,
-            .min_size = c->kernel->requirements.min_size,
-            .max_size = c->kernel->requirements.max_size,
-            .finite = c->kernel->requirements.finite,
-        };
+        character.demands = c->kernel->requirements;
     character.is_flat = c->shape.rank == 0 || is_flat(&character);
     if (character.is_flat)
         character.varying_count = 1;
@@ -125,7 +119,7 @@ struct variant variant_of_case(const struct bench_case *c) {
 }
 
 bool variant_conform(const struct character *character, struct variant *variant) {
-    const struct demands *demands = &character->demands;
+    const struct requirements *demands = &character->demands;
     struct shape *shape = &variant->shape;
     if (shape->rank == 0 || shape_count(shape) == 0)
         return shape_count(shape) >= demands->min_size;

@@ -19,9 +19,7 @@ static cJSON *member(cJSON *object, const char *key) {
 }
 
 static void add_integers(cJSON *object, const char *key, const int64_t *values, int count) {
-    cJSON *list = cJSON_AddArrayToObject(object, key);
-    for (int k = 0; k < count; k++)
-        cJSON_AddItemToArray(list, json_number(values[k]));
+    cJSON_AddItemToObject(object, key, json_integer_list(values, count));
 }
 
 static void write_layout(cJSON *description, const struct layout *layout,

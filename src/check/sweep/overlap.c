@@ -55,7 +55,7 @@ static struct overlap count_shared(const struct run_table *table, const uint64_t
 /* From the hashes of runs of one length to those of twice the length. */
 static void double_runs(uint64_t *hashes, size_t count, size_t length) {
     for (size_t k = 0; k < count; k++)
-        hashes[k] = mix64(hashes[k] + length) + 3 * mix64(hashes[k + length] ^ 0x9E3779B97F4A7C15U);
+        hashes[k] = mix64(hashes[k] + length) + 3 * mix64(hashes[k + length] ^ GOLDEN_STEP);
 }
 
 struct overlap overlap_find(uint64_t *first, uint64_t *second, uint64_t *control, size_t count) {

@@ -2,7 +2,7 @@
 #include "base/integer.h"
 #include "check/sweep/variants.h"
 
-enum { VECTOR_BYTES = 16, ALL_TENSORS = -1 };
+enum { ALL_TENSORS = -1 };
 
 /* Aliases move with their owner, and a bit mask has one layout. */
 static bool is_movable(const struct bench_case *c, int tensor) {

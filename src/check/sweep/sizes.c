@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { FEW_ROWS = 3, SMALL_SIZES = 33, MAX_GRID_Y = 65535, VECTOR_BYTES = 16 };
+enum { FEW_ROWS = 3, SMALL_SIZES = 33, MAX_GRID_Y = 65535 };
 
 bool extents_cost_compiles(const struct character *character) {
     return !character->c->kernel && character->varying_count > 1;

@@ -38,16 +38,10 @@ struct variant {
     bool is_large;          /* Takes seconds to run. */
 };
 
-/* A kernel's `requires`. */
-struct demands {
-    uint64_t align, multiple_of, min_size, max_size;
-    bool finite;
-};
-
 /* What every variant of a case keeps. */
 struct character {
     const struct bench_case *c;
-    struct demands demands;
+    struct requirements demands; /* The kernel's, less those that the held extents meet. */
     bool is_flat;          /* Only the element count matters, so variants may have any rank. */
     int varying[MAX_RANK]; /* The dimensions whose extents may change, outermost first. */
     int varying_count;

@@ -25,6 +25,7 @@ struct variant_list variants_of(const struct character *character,
 
 /* The case itself is tried at an edge, repeatedly and so on, up to this size. */
 enum { MODEST_ELEMENTS = 1 << 22 };
+enum { VECTOR_BYTES = 16 }; /* The widest access that kernels commonly make. */
 
 /* The case with this innermost extent and a few rows of it; in a flat case, with this count. */
 struct variant variant_of_size(const struct character *character, uint64_t inner);

@@ -3,8 +3,6 @@
 
 #include "device/compile.h"
 
-#include <string.h>
-
 enum { MAX_SOURCE_BYTES = 256 << 20 };
 
 struct binary {
@@ -37,7 +35,3 @@ void binary_free(struct binary *binary);
 
 /* Appends `text`, with the embedded files that it includes written out. */
 void flatten_text(const char *text, struct text *out);
-
-static inline bool starts_with(const char *text, const char *start) {
-    return strncmp(text, start, strlen(start)) == 0;
-}

@@ -118,14 +118,13 @@ bool cpu_copy(struct device *device, uint64_t to, uint64_t from, uint64_t bytes,
 
 /* A sum of mixed words: any one changed word changes it, and the order of adding is free. */
 static uint64_t digest_chunk(const char *bytes, uint64_t start, uint64_t end) {
-    const uint64_t golden_ratio = 0x9E3779B97F4A7C15U;
     uint64_t sum = 0, word;
     for (; start + sizeof word <= end; start += sizeof word) {
         memcpy(&word, bytes + start, sizeof word);
-        sum += mix64(word + (start + 1) * golden_ratio);
+        sum += mix64(word + (start + 1) * GOLDEN_STEP);
     }
     for (; start < end; start++)
-        sum += mix64((unsigned char)bytes[start] + (start + 1) * golden_ratio);
+        sum += mix64((unsigned char)bytes[start] + (start + 1) * GOLDEN_STEP);
     return sum;
 }
 

@@ -44,13 +44,6 @@ static cJSON *embedded_json(const char *text) {
     return value ? value : cJSON_CreateString(text);
 }
 
-static cJSON *shape_json(const struct shape *shape) {
-    cJSON *extents = cJSON_CreateArray();
-    for (int k = 0; k < shape->rank; k++)
-        cJSON_AddItemToArray(extents, json_number(shape->extents[k]));
-    return extents;
-}
-
 static cJSON *write_value(const struct field *field, const void *member) {
     switch (field->type) {
     case FIELD_STRING:
@@ -79,8 +72,10 @@ static cJSON *write_value(const struct field *field, const void *member) {
     }
     case FIELD_NUMBER:
         return json_number(*(const number *)member);
-    default:
-        return shape_json(member);
+    default: {
+        const struct shape *shape = member;
+        return json_integer_list(shape->extents, shape->rank);
+    }
     }
 }
 

@@ -5,7 +5,7 @@
 #include "mock.h"
 
 static inline uint64_t random_below(uint64_t *seed, uint64_t limit) {
-    return mix64(*seed += 0x9E3779B97F4A7C15U) % limit;
+    return mix64(*seed += GOLDEN_STEP) % limit;
 }
 
 static inline number model_wrap(enum dtype type, unsigned __int128 bits) {

@@ -9,7 +9,7 @@
 enum { COUNT = 1 << 16, LONGEST = 150 };
 
 static uint64_t draw(uint64_t seed, uint64_t position) {
-    return mix64(mix64(seed + 1) + position * 0x9E3779B97F4A7C15U);
+    return mix64(mix64(seed + 1) + position * GOLDEN_STEP);
 }
 
 /* The second call starts `shift` draws after the first. */
