@@ -39,8 +39,10 @@ void checker_feed(struct checker *checker, const struct chunk *chunk) {
 bool checker_finish(struct checker *checker, struct result *result, struct error *err) {
     result->check.elements = checker->elements;
     result->check.checksum = checker->checksum;
-    return checker->formula ? formula_checker_finish(checker->formula, result, err)
-                            : random_checker_finish(checker->random, result, err);
+    if (checker->formula)
+        return formula_checker_finish(checker->formula, result, err);
+    random_checker_finish(checker->random, result);
+    return true;
 }
 
 void checker_destroy(struct checker *checker) {

@@ -85,7 +85,7 @@ static void keep_if_early(struct tally *tally, const struct finding *finding) {
 }
 
 static void add_mismatch(struct visit *visit, size_t position, const struct verdict *verdict,
-                         struct interval accepted, const char *detail) {
+                         struct interval accepted) {
     const struct bench_case *c = visit->tally->c;
     int64_t index = (int64_t)(visit->chunk->start + position);
     visit->mismatches++;
@@ -94,7 +94,6 @@ static void add_mismatch(struct visit *visit, size_t position, const struct verd
     struct fault fault = {
         .kind = FAULT_MISMATCH,
         .tensor = c->tensors[visit->tensor].name,
-        .detail = detail,
         .has_index = true,
         .has_values = true,
         .index = index,
@@ -118,7 +117,7 @@ static void judge(struct visit *visit, size_t position, struct interval accepted
     visit->unconstrained += verdict.is_unconstrained;
     visit->max_ulp = fmax(visit->max_ulp, verdict.ulp);
     if (!verdict.passed)
-        add_mismatch(visit, position, &verdict, accepted, NULL);
+        add_mismatch(visit, position, &verdict, accepted);
 }
 
 static void end_visit(const struct visit *visit) {
@@ -224,14 +223,6 @@ void tally_element(struct tally *tally, const struct chunk *chunk, int tensor, s
                    struct interval accepted, number best) {
     struct visit visit = {.tally = tally, .chunk = chunk, .tensor = tensor};
     judge(&visit, position, accepted, best);
-    end_visit(&visit);
-}
-
-void tally_reject(struct tally *tally, const struct chunk *chunk, int tensor, size_t position,
-                  number expected, const char *detail) {
-    struct visit visit = {.tally = tally, .chunk = chunk, .tensor = tensor};
-    add_mismatch(&visit, position, &(struct verdict){.expected = expected}, interval_empty(),
-                 detail);
     end_visit(&visit);
 }
 

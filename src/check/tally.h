@@ -36,9 +36,6 @@ void tally_bits(struct tally *tally, const struct tally_block *block, const void
  * are values of the dtype. `position` is within the chunk, as below. */
 void tally_element(struct tally *tally, const struct chunk *chunk, int tensor, size_t position,
                    struct interval accepted, number best);
-/* A mismatch that the caller found, whatever the tolerance. `detail` must outlive the tally. */
-void tally_reject(struct tally *tally, const struct chunk *chunk, int tensor, size_t position,
-                  number expected, const char *detail);
 
 /* Adds mismatches, unconstrained, max_ulp and the faults to `result->check`. */
 void tally_finish(const struct tally *tally, struct result *result);

@@ -9,10 +9,6 @@
  * A failure shows when its source is loaded. */
 void compile_ahead(const struct device_facts *facts, const struct source *sources, size_t count);
 
-/* Compiles one source, or finds it in the cache. */
-bool compile_check(const struct device_facts *facts, const struct source *source,
-                   struct error *err);
-
 /* The parameter types of a user's kernel. */
 bool compile_signature(const struct device_facts *facts, const struct source *source,
                        struct arena *arena, struct signature *signature, struct error *err);

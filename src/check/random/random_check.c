@@ -88,16 +88,14 @@ static void judge_statistics(struct random_checker *checker, struct findings *fi
                         dtypes[checker->law.dtype].name);
 }
 
-bool random_checker_finish(struct random_checker *checker, struct result *result,
-                           struct error *err) {
-    (void)err; /* Every random case has a right answer. */
+void random_checker_finish(struct random_checker *checker, struct result *result) {
     const struct bench_case *c = checker->law.c;
     struct findings findings = {.result = result, .tensor = c->tensors[checker->law.drawn].name};
     /* First, since mismatches could fill the list of faults, and say less. */
     if (checker->permutation && !permutation_is_complete(checker->permutation, &findings)) {
         support_watch_judge(checker->support, &findings);
         tally_finish(checker->replay.tally, result);
-        return true;
+        return;
     }
     tally_finish(checker->replay.tally, result);
     if (result->check.mismatches == 0 && c->rng.stream == STREAM_TORCH)
@@ -107,7 +105,6 @@ bool random_checker_finish(struct random_checker *checker, struct result *result
     judge_statistics(checker, &findings);
     findings_close(&findings);
     result->check.exact = replay_is_exact(&checker->replay);
-    return true;
 }
 
 void random_checker_destroy(struct random_checker *checker) {

@@ -10,6 +10,5 @@ struct random_checker *random_checker_create(const struct bench_case *c, uint64_
                                              uint64_t launched_threads, struct error *err);
 void random_checker_feed(struct random_checker *checker, const struct chunk *chunk);
 /* Sets all of `result->check` but the element count and the checksum. */
-bool random_checker_finish(struct random_checker *checker, struct result *result,
-                           struct error *err);
+void random_checker_finish(struct random_checker *checker, struct result *result);
 void random_checker_destroy(struct random_checker *checker);

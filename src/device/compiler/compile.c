@@ -116,11 +116,6 @@ const struct binary *compile_binary(const struct device_facts *facts, const stru
     return memo && settle(&request, memo, err) ? &memo->binary : NULL;
 }
 
-bool compile_check(const struct device_facts *facts, const struct source *source,
-                   struct error *err) {
-    return !source_has_code(source) || compile_binary(facts, source, err);
-}
-
 void compile_ahead(const struct device_facts *facts, const struct source *sources, size_t count) {
     struct task {
         struct request request;

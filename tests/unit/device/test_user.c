@@ -2,7 +2,7 @@
 #include "fixture.h"
 
 #include "base/file.h"
-#include "device/compiler/command.h"
+#include "device/compiler/compiler.h"
 #include "device/compiler/toolkit.h"
 
 #define KERNELS "tests/unit/device/kernels/"
@@ -72,7 +72,7 @@ static void a_wrong_entry_lists_the_kernels(void **state) {
     static const char *const entries[] = {"nothing", "ops::all", "helper"};
     for (size_t k = 0; k < COUNT_OF(entries); k++) {
         struct source source = {.file = KERNELS "signatures.cu", .entry = entries[k]};
-        assert_fails(compile_check(*state, &source, &err), ERROR_INPUT, "has: all, none, derived");
+        assert_fails(compile_binary(*state, &source, &err), ERROR_INPUT, "has: all, none, derived");
     }
 }
 
@@ -92,7 +92,7 @@ static bool compiles(const struct device_facts *facts, const char *text) {
     struct source source = {.file = workspace_path(&folder, "mé 1.cu"),
                             .entry = "k",
                             .options = (const char *[]){"-I", KERNELS, NULL}};
-    bool ok = compile_check(facts, &source, &err);
+    bool ok = compile_binary(facts, &source, &err);
     workspace_close(&folder);
     return ok;
 }
@@ -141,7 +141,7 @@ static void only_the_kernel_of_a_program_runs(void **state) {
         for (size_t k = 0; k < COUNT_OF(out); k++)
             assert_float_equal(out[k], expected[k], 0);
     }
-    assert_ok(compile_check(&gpu, &source, &err));
+    assert_ok(compile_binary(&gpu, &source, &err));
 }
 
 int main(void) {
