@@ -15,6 +15,7 @@ sources += files(
   'compiler/translate.c',
   'compiler/user_errors.c',
   'compiler/user_unit.c',
+  'compiler/workspace.c',
   'cpu/access.c',
   'cpu/block.c',
   'cpu/cpu.c',

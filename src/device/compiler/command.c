@@ -1,14 +1,9 @@
 #include "device/compiler/command.h"
 
-#include "base/file.h"
-#include "device/compiler/compiler.h"
-
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -105,48 +100,4 @@ char *command_find(const char *name) {
         folders += length + (folders[length] == ':');
     }
     return NULL;
-}
-
-bool workspace_open(struct workspace *workspace, struct error *err) {
-    *workspace = (struct workspace){0};
-    const char *places[] = {getenv("TMPDIR"), "/tmp", "/var/tmp", "/dev/shm"};
-    for (size_t k = 0; k < COUNT_OF(places) && !workspace->folder; k++)
-        if (places[k] && *places[k])
-            workspace->folder =
-                mkdtemp(arena_printf(&workspace->arena, "%s/gpuelem-XXXXXX", places[k]));
-    if (workspace->folder)
-        return true;
-    arena_free(&workspace->arena);
-    return error_set(err, ERROR_SYSTEM,
-                     "there is no folder to compile in: set TMPDIR to a writable one");
-}
-
-const char *workspace_path(struct workspace *workspace, const char *name) {
-    return arena_printf(&workspace->arena, "%s/%s", workspace->folder, name);
-}
-
-bool workspace_write(struct workspace *workspace, const char *name, const char *contents,
-                     struct error *err) {
-    const char *path = workspace_path(workspace, name);
-    FILE *file = fopen(path, "we"); /* Not file_replace, which waits for the disk. */
-    bool written = file && fputs(contents, file) >= 0;
-    if (!file || fclose(file) != 0 || !written)
-        return error_set(err, ERROR_SYSTEM, "%s: cannot write: %s", path, strerror(errno));
-    return true;
-}
-
-bool workspace_read(struct workspace *workspace, const char *name, struct text *contents,
-                    struct error *err) {
-    return file_read(workspace_path(workspace, name), MAX_SOURCE_BYTES, contents, err);
-}
-
-void workspace_close(struct workspace *workspace) {
-    DIR *folder = opendir(workspace->folder);
-    if (folder) {
-        for (const struct dirent *entry; (entry = readdir(folder));)
-            unlinkat(dirfd(folder), entry->d_name, 0);
-        closedir(folder);
-    }
-    rmdir(workspace->folder);
-    arena_free(&workspace->arena);
 }

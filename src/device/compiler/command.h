@@ -1,4 +1,4 @@
-/* Running a compiler as a child process, with a temporary folder for its files. */
+/* Running a compiler as a child process. */
 #pragma once
 
 #include "base/text.h"
@@ -20,17 +20,3 @@ bool command_run(struct command *command, struct text *output, struct error *err
 
 /* The path of a program on PATH, for the caller to free, or NULL. */
 char *command_find(const char *name);
-
-struct workspace {
-    const char *folder;
-    struct arena arena; /* Lives as long as the folder. */
-};
-
-bool workspace_open(struct workspace *workspace, struct error *err);
-const char *workspace_path(struct workspace *workspace, const char *name);
-bool workspace_write(struct workspace *workspace, const char *name, const char *contents,
-                     struct error *err);
-bool workspace_read(struct workspace *workspace, const char *name, struct text *contents,
-                    struct error *err);
-/* Removes the folder and its files. */
-void workspace_close(struct workspace *workspace);

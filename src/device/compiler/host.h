@@ -3,6 +3,7 @@
 
 #include "device/compiler/command.h"
 #include "device/compiler/compiler.h"
+#include "device/compiler/workspace.h"
 
 struct host_build {
     struct workspace workspace;

@@ -3,6 +3,7 @@
 
 #include "device/compiler/command.h"
 #include "device/compiler/compiler.h"
+#include "device/compiler/workspace.h"
 
 /* What the compiler is given: our text, which includes the user's file and then defines
  * gpuelem_entry and gpuelem_signature, and those of the user's options that are not in it. */

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "device/compiler/compiler.h"
 #include "device/compiler/toolkit.h"
+#include "device/compiler/workspace.h"
 
 #define KERNELS "tests/unit/device/kernels/"
 

@@ -1,0 +1,18 @@
+/* A temporary folder for a compiler's files. */
+#pragma once
+
+#include "base/text.h"
+
+struct workspace {
+    const char *folder;
+    struct arena arena; /* Lives as long as the folder. */
+};
+
+bool workspace_open(struct workspace *workspace, struct error *err);
+const char *workspace_path(struct workspace *workspace, const char *name);
+bool workspace_write(struct workspace *workspace, const char *name, const char *contents,
+                     struct error *err);
+bool workspace_read(struct workspace *workspace, const char *name, struct text *contents,
+                    struct error *err);
+/* Removes the folder and its files. */
+void workspace_close(struct workspace *workspace);
