@@ -4,11 +4,13 @@ sources += files(
   'encoding.c',
   'error.c',
   'file.c',
+  'host_memory.c',
   'json_number.c',
   'json_read.c',
   'json_write.c',
   'memory.c',
   'number.c',
   'suggest.c',
+  'system.c',
   'text.c',
 )

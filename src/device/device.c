@@ -1,6 +1,6 @@
 #include "device/backend.h"
 
-#include "device/system.h"
+#include "base/system.h"
 
 #include <glob.h>
 #include <stdlib.h>

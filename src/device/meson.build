@@ -31,7 +31,6 @@ sources += files(
   'library.c',
   'modules.c',
   'per_thread.c',
-  'system.c',
   'view.c',
 )
 embedded += files('cpu/cpu_call.h', 'cuda/inspection.h', '../../kernels/inspect.cu',

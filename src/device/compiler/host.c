@@ -1,8 +1,8 @@
 #include "device/compiler/host.h"
 
 #include "base/embedded.h"
+#include "base/system.h"
 #include "device/compiler/translate.h"
-#include "device/system.h"
 
 #include <pthread.h>
 #include <stdlib.h>

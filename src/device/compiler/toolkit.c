@@ -1,8 +1,8 @@
 #include "device/compiler/toolkit.h"
 
 #include "base/memory.h"
+#include "base/system.h"
 #include "device/compiler/command.h"
-#include "device/system.h"
 #include "device/toolkit_root.h"
 
 #include <dlfcn.h>

@@ -19,9 +19,6 @@ static inline struct cpu_device *as_cpu(struct device *device) {
     return (struct cpu_device *)device;
 }
 
-/* facts.c */
-uint64_t cpu_available_bytes(void);
-
 /* memory.c */
 uint64_t cpu_free_bytes(struct device *);
 bool cpu_alloc(struct device *, uint64_t bytes, enum placement, struct buffer *, struct error *);

@@ -1,4 +1,5 @@
 /* Buffers are mappings of their own, so a stray kernel faults before it reaches our heap. */
+#include "base/host_memory.h"
 #include "base/integer.h"
 #include "device/cpu/cpu.h"
 #include "device/view.h"
@@ -20,7 +21,7 @@ uint64_t cpu_free_bytes(struct device *device) {
     uint64_t flush_bytes = whole_pages(cpu->flush.bytes);
     uint64_t out = cpu->mapped_bytes - flush_bytes;
     if (out == 0)
-        cpu->free_bytes_at_rest = cpu_available_bytes();
+        cpu->free_bytes_at_rest = host_memory_available_bytes();
     return cpu->free_bytes_at_rest - min_u64(cpu->free_bytes_at_rest, out);
 }
 

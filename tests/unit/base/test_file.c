@@ -1,6 +1,7 @@
 #include "../unit.h"
 
 #include "base/file.h"
+#include "base/host_memory.h"
 
 #include <ftw.h>
 #include <glob.h>
@@ -76,6 +77,30 @@ static void makes_nested_folders(void **state) {
     assert_false(file_make_directories("a/b/c/file", &err));
 }
 
+static void put(const char *path, const char *contents) {
+    assert_true(file_replace(path, contents, strlen(contents), &err));
+}
+
+static void the_tightest_control_group_limits_memory(void **state) {
+    (void)state;
+    assert_true(file_make_directories("groups/job/step", &err) &&
+                file_make_directories("groups/memory/old", &err));
+    put("groups/job/step/memory.max", "max\n");
+    put("groups/job/step/memory.current", "100\n");
+    put("list", "0::/job/step\n");
+    assert_int_equal(host_memory_cgroup_bytes("list", "groups"), UINT64_MAX);
+
+    put("groups/job/memory.max", "1000\n");
+    put("groups/job/memory.current", "700\n");
+    put("groups/job/memory.stat", "anon 500\ninactive_file 200\n");
+    assert_int_equal(host_memory_cgroup_bytes("list", "groups"), 500);
+
+    put("groups/memory/old/memory.limit_in_bytes", "300\n");
+    put("groups/memory/old/memory.usage_in_bytes", "400\n");
+    put("list", "4:memory:/old\n0::/job/step\n");
+    assert_int_equal(host_memory_cgroup_bytes("list", "groups"), 0);
+}
+
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
     (void)status, (void)kind, (void)walk;
     return remove(path);
@@ -88,6 +113,7 @@ int main(void) {
         cmocka_unit_test(checking_a_path_leaves_nothing),
         cmocka_unit_test(reading_stops_at_the_limit),
         cmocka_unit_test(makes_nested_folders),
+        cmocka_unit_test(the_tightest_control_group_limits_memory),
     };
     char folder[] = "/tmp/gpuelem-file-XXXXXX";
     if (!mkdtemp(folder) || chdir(folder) != 0)

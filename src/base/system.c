@@ -1,4 +1,4 @@
-#include "device/system.h"
+#include "base/system.h"
 
 #include <stdio.h>
 #include <stdlib.h>
