@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -56,6 +57,34 @@ static int write_out(int descriptor, const char *bytes, size_t count, bool sync)
     return cause;
 }
 
+/* The path at the end of any links, where there need be no file yet. */
+static char *follow_links(const char *path) {
+    enum { MAX_LINKS = 40 };
+    char *end = xstrdup(path), link[PATH_MAX];
+    ssize_t length;
+    for (int k = 0; k < MAX_LINKS && (length = readlink(end, link, sizeof link)) > 0; k++) {
+        const char *slash = link[0] == '/' ? NULL : strrchr(end, '/');
+        char *next =
+            xprintf("%.*s%.*s", slash ? (int)(slash + 1 - end) : 0, end, (int)length, link);
+        free(end);
+        end = next;
+    }
+    return end;
+}
+
+/* Of a path such as /dev/stdout, or else -1. */
+static int descriptor_named(const char *path) {
+    static const char *const folders[] = {"/dev/fd/", "/proc/self/fd/"};
+    for (size_t k = 0; k < COUNT_OF(folders); k++) {
+        const char *name = starts_with(path, folders[k]) ? path + strlen(folders[k]) : "";
+        if (*name && !name[strspn(name, "0123456789")])
+            return (int)strtol(name, NULL, 10);
+    }
+    if (strcmp(path, "/dev/stdout") == 0)
+        return STDOUT_FILENO;
+    return strcmp(path, "/dev/stderr") == 0 ? STDERR_FILENO : -1;
+}
+
 /* A new file beside the one that `path` leads to, so that a rename is atomic and links survive. */
 struct draft {
     char *target, *path;
@@ -67,9 +96,7 @@ static struct draft draft_open(const char *path) {
     struct timespec now; /* Hosts that share a folder can share a process number. */
     clock_gettime(CLOCK_REALTIME, &now);
 
-    struct draft draft = {.target = realpath(path, NULL)};
-    if (!draft.target)
-        draft.target = xstrdup(path);
+    struct draft draft = {.target = follow_links(path)};
     draft.path = xprintf("%s.%x-%x-%lx.tmp", draft.target, (unsigned)getpid(), serial++,
                          (unsigned long)now.tv_nsec);
     draft.descriptor = open(draft.path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
@@ -86,9 +113,11 @@ static void draft_discard(struct draft *draft) {
 bool file_replace(const char *path, const void *bytes, size_t count, struct error *err) {
     struct stat old;
     bool exists = stat(path, &old) == 0;
-    int cause;
-    if (exists && !S_ISREG(old.st_mode)) {
-        int descriptor = open(path, O_WRONLY | O_CLOEXEC);
+    int cause, stream = descriptor_named(path);
+    if (exists && (!S_ISREG(old.st_mode) || stream >= 0)) {
+        /* The file behind a redirected stream may be a log that holds much else. */
+        int descriptor = S_ISREG(old.st_mode) ? fcntl(stream, F_DUPFD_CLOEXEC, 0)
+                                              : open(path, O_WRONLY | O_CLOEXEC);
         cause = descriptor < 0 ? errno : write_out(descriptor, bytes, count, false);
     } else {
         struct draft draft = draft_open(path);
@@ -109,7 +138,7 @@ bool file_check_writable(const char *path, struct error *err) {
             return cannot_write(path, EISDIR, err);
         if (access(path, W_OK) != 0)
             return cannot_write(path, errno, err);
-        if (!S_ISREG(old.st_mode))
+        if (!S_ISREG(old.st_mode) || descriptor_named(path) >= 0)
             return true;
     }
     struct draft draft = draft_open(path);

@@ -6,7 +6,8 @@
 /* Appends the file to `contents`. The path "-" is standard input. */
 bool file_read(const char *path, size_t max_bytes, struct text *contents, struct error *err);
 
-/* A failure leaves what was there before. Pipes and devices are written directly. */
+/* A failure leaves what was there before. Pipes, devices and streams such as /dev/stdout are
+ * written directly. */
 bool file_replace(const char *path, const void *bytes, size_t count, struct error *err);
 
 /* Tells whether file_replace could succeed, and changes nothing. */

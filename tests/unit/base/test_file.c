@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/host_memory.h"
 
+#include <fcntl.h>
 #include <ftw.h>
 #include <glob.h>
 #include <signal.h>
@@ -36,6 +37,26 @@ static void replacing_keeps_links_and_permissions(void **state) {
     struct stat status;
     assert_int_equal(stat("real", &status), 0);
     assert_int_equal(status.st_mode & ACCESSPERMS, 0600);
+}
+
+static void a_link_may_lead_to_a_new_file(void **state) {
+    (void)state;
+    assert_true(file_make_directories("runs", &err));
+    assert_int_equal(symlink("runs/latest", "outer") | symlink("today", "runs/latest"), 0);
+    assert_true(file_replace("outer", "new", 3, &err));
+    assert_holds("runs/today", "new");
+}
+
+static void a_redirected_stream_keeps_what_it_holds(void **state) {
+    (void)state;
+    int log = open("log", O_WRONLY | O_CREAT, 0600);
+    char *path = xprintf("/dev/fd/%d", log);
+    assert_int_equal(write(log, "a", 1), 1);
+    assert_true(file_check_writable(path, &err) && file_replace(path, "b", 1, &err));
+    assert_int_equal(write(log, "c", 1), 1);
+    assert_holds("log", "abc");
+    close(log);
+    free(path);
 }
 
 static void a_failed_write_keeps_the_old_file(void **state) {
@@ -109,6 +130,8 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(replacing_keeps_links_and_permissions),
+        cmocka_unit_test(a_link_may_lead_to_a_new_file),
+        cmocka_unit_test(a_redirected_stream_keeps_what_it_holds),
         cmocka_unit_test(a_failed_write_keeps_the_old_file),
         cmocka_unit_test(checking_a_path_leaves_nothing),
         cmocka_unit_test(reading_stops_at_the_limit),
