@@ -6,6 +6,7 @@ The words after a fence's language say what to do with it:
     sh exit=1        its last command must end with this status
     sh gpu           run it only where there is a GPU
     json             a config, which the parser and the schema must accept
+    text printed     the last shell block printed these lines; "..." stands for any text
     ANY file=NAME    save it first, for later blocks
     sh, json norun   do not run it; a shell block's gpuelem options must still exist
 """
@@ -64,6 +65,13 @@ def run_shell(gpuelem, block):
         check=False,
     )
     assert done.returncode == status, f"{block.place}\n{block.text}\n{done.stdout}\n{done.stderr}"
+    return done.stdout + done.stderr
+
+
+def check_printed(block, output):
+    for line in block.text.splitlines():
+        pattern = ".*".join(map(re.escape, line.split("...")))
+        assert re.search(f"^{pattern}$", output, re.MULTILINE), f"{block.place}\n{line}\n{output}"
 
 
 def check_config(gpuelem, block):
@@ -79,13 +87,16 @@ def run_page(gpuelem, page, with_gpu):
     for name in ["configs", "results"]:
         if (ROOT / name).is_dir():
             shutil.copytree(ROOT / name, gpuelem.folder / name)
+    output = ""
     for block in blocks_of(page):
         if "file" in block.marks:
             (gpuelem.folder / block.marks["file"]).write_text(block.text)
         if "norun" in block.marks or ("gpu" in block.marks and not with_gpu):
             continue
         if block.language == "sh":
-            run_shell(gpuelem, block)
+            output = run_shell(gpuelem, block)
+        elif "printed" in block.marks:
+            check_printed(block, output)
         elif block.language == "json":
             check_config(gpuelem, block)
 
@@ -116,7 +127,7 @@ def test_every_block_is_marked_and_names_real_options(gpuelem, page):
     known = set(re.findall(r"--[a-z-]+", gpuelem("--help").stdout))
     for block in blocks_of(page):
         assert block.language not in ("", "bash", "shell", "console"), f"{block.place}: use sh"
-        assert set(block.marks) <= {"exit", "file", "gpu", "norun"}, block.place
+        assert set(block.marks) <= {"exit", "file", "gpu", "norun", "printed"}, block.place
         for call in re.findall(r"gpuelem ([^|;&#\n]*)", block.text.replace("\\\n", "")):
             if block.language != "text":
                 assert set(re.findall(r"(?<!\S)--[a-z-]+", call)) <= known, block.place
