@@ -89,7 +89,8 @@ static void add_comma_list(cJSON *root, const char *key, const char *words) {
 bool config_add_options(struct case_list *list, const char *ops, const char *expr,
                         const char *dtype_names, const char *sizes, struct error *err) {
     if (!ops == !expr)
-        return error_set(err, ERROR_INPUT, "a case without a file needs either --op or --expr");
+        return error_set(err, ERROR_INPUT,
+                         "a case without a file takes either --op or --expr, and not both");
     for (const char *comma = sizes; comma && (comma = strchr(comma, ',')); comma++)
         if (comma[1] == '0' && isdigit((unsigned char)comma[2]))
             return error_set(err, ERROR_INPUT,

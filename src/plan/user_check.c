@@ -1,6 +1,10 @@
 /* The mistakes in a kernel's expressions that show without a device or a compile. */
 #include "plan/user.h"
 
+#include "base/suggest.h"
+
+#include <string.h>
+
 static bool check_texts(const struct user_scope *scope, const char *key, const char *const *texts,
                         int count, struct error *err) {
     for (int k = 0; k < count && texts[k]; k++)
@@ -9,13 +13,30 @@ static bool check_texts(const struct user_scope *scope, const char *key, const c
     return true;
 }
 
+/* An expression knows no tensors, so its own error would suggest another name. */
+static bool blame_nearest_tensor(const struct bench_case *c, const struct user_scope *scope,
+                                 const char *text, struct error *err) {
+    struct suggestion nearest = {.word = text};
+    for (int t = 0; t < c->tensor_count; t++)
+        suggestion_offer(&nearest, c->tensors[t].name);
+    const char *tensor = nearest.best;
+    for (size_t k = 0; k < scope->count; k++)
+        suggestion_offer(&nearest, scope->variables[k].name);
+    bool is_name = text[0] && !strpbrk(text, " !%&()*+-./<=>?[^|~");
+    return is_name && nearest.best == tensor
+               ? error_set(err, ERROR_INPUT, "unknown name '%.60s'; did you mean '%s'?", text,
+                           tensor)
+               : false;
+}
+
 static bool check_argument(const struct bench_case *c, const struct user_scope *scope,
                            const struct user_argument *argument, struct error *err) {
     for (int k = 0; k < argument->member_count; k++)
         if (!check_argument(c, scope, &argument->members[k], err))
             return false;
     return !argument->text || case_tensor(c, argument->text) >= 0 ||
-           scalar_check(argument->text, scope->variables, scope->count, err);
+           scalar_check(argument->text, scope->variables, scope->count, err) ||
+           blame_nearest_tensor(c, scope, argument->text, err);
 }
 
 static bool check_arguments(const struct bench_case *c, const struct user_scope *scope,

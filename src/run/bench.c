@@ -152,7 +152,8 @@ bool bench_plan(struct device *device, const struct bench_case *c, const struct 
     return ok || result_take_error(result, &err);
 }
 
-static void apply_floor(struct result *result, const char *key, double floor, double measured) {
+static void apply_floor(struct result *result, const char *key, const char *unit, double floor,
+                        double measured) {
     if (isnan(floor) || result_is_bad(result))
         return;
     if (!result->has_timing || isnan(measured))
@@ -161,12 +162,12 @@ static void apply_floor(struct result *result, const char *key, double floor, do
                           : result->has_timing          ? "this device's peak is unknown"
                                                         : "an empty tensor is not timed");
     else if (measured < floor)
-        result_set_status(result, STATUS_FAIL, "%.5g is below expect.%s of %g", measured, key,
-                          floor);
+        result_set_status(result, STATUS_FAIL, "%.5g%s is below expect.%s of %g", measured, unit,
+                          key, floor);
 }
 
 void bench_apply_floors(const struct bench_case *c, struct result *result) {
-    apply_floor(result, "min_gb_per_s", c->min_gb_per_s, result->timing.gb_per_s);
-    apply_floor(result, "min_percent_of_peak", c->min_percent_of_peak,
+    apply_floor(result, "min_gb_per_s", " GB/s", c->min_gb_per_s, result->timing.gb_per_s);
+    apply_floor(result, "min_percent_of_peak", "% of peak", c->min_percent_of_peak,
                 result->timing.percent_of_peak);
 }

@@ -207,3 +207,19 @@ def test_ten_thousand_cases_expand_in_little_memory(gpuelem):
     done = capped(gpuelem, saved(gpuelem, config))
     assert done.returncode == 0, done.stderr
     assert len(set(done.stdout.splitlines())) == 10_000
+
+
+@pytest.mark.parametrize(
+    ("word", "mend"), [("outt", "'out'"), ("X", "'x'"), ("sed", "'seed'"), ("m * 2", "'n'")]
+)
+def test_a_misspelt_argument_gets_the_nearest_name(gpuelem, word, mend):
+    kernel = {"file": str(FIXTURES / "mul.cu"), "entry": "mul", "args": [word]}
+    done = gpuelem.verify({"op": "mul", "size": 8, "kernel": kernel}, "--dry-run")
+    assert done.code == 2
+    assert f"did you mean {mend}?" in done.stderr
+
+
+def test_fp8_alone_names_both_formats(gpuelem):
+    done = gpuelem("verify", "--op", "add", "--dtype", "FP8")
+    assert done.code == 2
+    assert "f8e4m3 or f8e5m2" in done.stderr

@@ -44,7 +44,7 @@ def test_a_floor_fails_below_it_and_where_it_cannot_be_checked(gpuelem):
     outcome = gpuelem.bench(config)
     low, high, *unchecked = outcome.results
     assert (outcome.code, low["status"], high["status"]) == (1, "pass", "fail")
-    assert "below expect.min_gb_per_s" in high["message"]
+    assert " GB/s is below expect.min_gb_per_s" in high["message"]
     assert high["timing"]["gb_per_s"] < 1e6
     assert [r["status"] for r in unchecked] == ["fail"] * 3
     assert all("cannot be checked" in r["message"] for r in unchecked)
