@@ -52,7 +52,7 @@ static const struct function functions[] = {
 
 const struct function *function_find(const char *name) {
     for (size_t k = 0; k < COUNT_OF(functions); k++)
-        if (strcmp(functions[k].listing.name, name) == 0)
+        if (strcasecmp(functions[k].listing.name, name) == 0)
             return &functions[k];
     return NULL;
 }

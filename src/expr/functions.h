@@ -11,5 +11,5 @@ struct function {
     bool needs_float;       /* The definition's integer arguments become floats first. */
 };
 
-/* NULL when there is none. */
+/* In any letter case. NULL when there is none. */
 const struct function *function_find(const char *name);

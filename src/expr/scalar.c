@@ -87,17 +87,17 @@ static const char *call(struct evaluation *e, const struct syntax *item, struct 
     for (size_t k = 0; k < COUNT_OF(names); k++)
         suggestion_offer(&nearest, names[k]);
     e->is_misspelt = true;
-    if (strcmp(nearest.best, item->name) != 0)
+    if (strcasecmp(nearest.best, item->name) != 0)
         return arena_printf(&e->arena, "unknown function '%s'; did you mean '%s'?", item->name,
                             nearest.best);
-    if (strcmp(item->name, "sizeof") == 0)
+    if (strcasecmp(item->name, "sizeof") == 0)
         return "sizeof takes the name of a type";
     if (item->operand_count != 2)
         return arena_printf(&e->arena, "%s takes 2 arguments", item->name);
     e->is_misspelt = false;
-    if (strcmp(item->name, "cdiv") == 0)
+    if (strcasecmp(item->name, "cdiv") == 0)
         return divide_up(a, b, result);
-    return arithmetic_apply(strcmp(item->name, "min") == 0 ? NODE_MIN : NODE_MAX, a, b, result);
+    return arithmetic_apply(strcasecmp(item->name, "min") == 0 ? NODE_MIN : NODE_MAX, a, b, result);
 }
 
 /* `in` holds the operands, none of which has failed. */
@@ -126,7 +126,7 @@ static struct outcome evaluate(struct evaluation *e, const struct syntax *item) 
     struct outcome in[MAX_OPERANDS] = {0}, out = {.at = item->at};
     for (int k = 0; k < item->operand_count; k++)
         in[k] = e->outcomes[item->operands[k]];
-    if (item->kind == SYNTAX_CALL && strcmp(item->name, "sizeof") == 0 &&
+    if (item->kind == SYNTAX_CALL && strcasecmp(item->name, "sizeof") == 0 &&
         item->operand_count == 1 && e->tree.items[item->operands[0]].kind == SYNTAX_NAME) {
         out.failure = look_up_size(e, e->tree.items[item->operands[0]].name, &out.scalar);
         out.is_misspelt = true;

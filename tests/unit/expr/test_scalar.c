@@ -23,6 +23,7 @@ static void works_out_values(void **state) {
         {"cdiv(n, 250)", {4, true}},
         {"cdiv(-7, 2)", {-3, true}},
         {"cdiv(n * alpha, 3)", {167, true}},
+        {"CDIV(n, 256) + Min(n, 7) + SIZEOF(double)", {19, true}},
         {"min(n, 7) + max(1, 2)", {9, true}},
         {"shape[-1] + shape[1 - 1] + x . stride[0]", {107, true}},
         {"sizeof(T) * sizeof(double)", {16, true}},

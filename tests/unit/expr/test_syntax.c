@@ -65,6 +65,13 @@ static void errors_name_the_cause_and_point_at_it(void **state) {
     assert_contains(refusal("t = x"), "never assigns the output 'out'");
 }
 
+static void calls_match_in_any_letter_case(void **state) {
+    (void)state;
+    assert_null(refusal("SIN(x) + Gelu_Tanh(x) + F16(x)"));
+    assert_null(refusal("MAX = 3; MAX(x, MAX)"));
+    assert_contains(refusal("X"), "'X' has no value");
+}
+
 static const char *refusal_of_repeats(const char *before, const char *middle, const char *after,
                                       int times) {
     struct text text = {0};
@@ -128,6 +135,7 @@ static void names_come_with_their_roles(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(calls_match_in_any_letter_case),
         cmocka_unit_test(errors_name_the_cause_and_point_at_it),
         cmocka_unit_test(the_caret_survives_odd_and_long_text),
         cmocka_unit_test(limits_are_exact),
