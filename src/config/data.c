@@ -73,7 +73,7 @@ static bool read_range(const cJSON *list, struct tensor *tensor, struct error *e
 }
 
 static bool read_data(struct builder *b, const struct setting *setting, struct tensor *tensor) {
-    tensor->data.avoid_zero = false;
+    tensor->data.avoid_zero = tensor->data.whole = false;
     if (setting->key == KEY_FILL) {
         tensor->data.kind = DATA_FILL;
         return read_element(setting->value, tensor->dtype, &tensor->data.fill, b->err);

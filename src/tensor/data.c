@@ -22,6 +22,7 @@ struct data_reader {
     uint64_t keep, add;     /* read_patterned: (random & keep) + add, on each element of a word. */
     number low, high;       /* A range, cut to the dtype's. */
     number least, greatest; /* The dtype's first and last values within it. */
+    bool whole;
     const number *values;
     struct npy_file file;
 };
@@ -123,6 +124,8 @@ static void read_float_range(const struct data_reader *reader, uint64_t start, s
                              void *elements) {
     double values[BLOCK];
     make_range_doubles(reader, start, count, values);
+    for (size_t k = 0; reader->whole && k < count; k++)
+        values[k] = floor(values[k]);
     dtype_encode_array(reader->dtype, values, count, elements);
 }
 
@@ -187,6 +190,7 @@ static bool use_source(struct data_reader *reader, const struct tensor *tensor, 
     const struct data_source *source = &tensor->data;
     switch (source->kind) {
     case DATA_RANGE:
+        reader->whole = source->whole;
         return use_range(reader, source->low, source->high, err);
     case DATA_FILE:
         return use_file(reader, tensor, err);

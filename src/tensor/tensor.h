@@ -11,6 +11,7 @@ enum data_kind { DATA_RANDOM, DATA_RANGE, DATA_FILL, DATA_VALUES, DATA_FILE };
 struct data_source {
     enum data_kind kind;  /* DATA_RANDOM is the dtype's default: signed, with no short period. */
     bool avoid_zero;      /* Random data of a divisor. */
+    bool whole;           /* DATA_RANGE: each value is rounded down. `low` is whole. */
     number low, high;     /* DATA_RANGE: [low, high). */
     number fill;          /* DATA_FILL */
     const number *values; /* DATA_VALUES: one for each element, in logical order. */

@@ -69,6 +69,20 @@ static void generated_data_are_frozen(void **state) {
     assert_int_equal(digest, 0x025D67D24CB9FFE3U);
 }
 
+static void a_whole_range_gives_each_whole_number(void **state) {
+    (void)state;
+    const struct data_source whole = {.kind = DATA_RANGE, .whole = true, .low = 0, .high = 10};
+    for (enum dtype dtype = DTYPE_F64; dtype <= DTYPE_BF16; dtype++) {
+        generate(x_of(dtype, whole), 0, 0, COUNT, elements);
+        unsigned seen = 0;
+        for (size_t k = 0; k < COUNT; k++) {
+            assert_true(number_is_integer(element(dtype, k)));
+            seen |= 1U << (int)element(dtype, k);
+        }
+        assert_int_equal(seen, (1U << 10) - 1);
+    }
+}
+
 static void default_floats_are_signed_and_moderate(void **state) {
     (void)state;
     for (enum dtype dtype = 0; dtype_is_float(dtype); dtype++) {
@@ -143,6 +157,7 @@ int main(void) {
         cmocka_unit_test(any_part_equals_the_whole),
         cmocka_unit_test(seed_name_and_high_index_bits_matter),
         cmocka_unit_test(generated_data_are_frozen),
+        cmocka_unit_test(a_whole_range_gives_each_whole_number),
         cmocka_unit_test(default_floats_are_signed_and_moderate),
         cmocka_unit_test(divisors_have_every_length_and_no_zero),
         cmocka_unit_test(ranges_hold_after_rounding),
