@@ -36,6 +36,8 @@ def fill_input(memory: torch.Tensor, tensor: Tensor) -> None:
         memory.bernoulli_(0.5)
     elif memory.is_floating_point() and memory.itemsize > 1:
         memory.uniform_(*map(float, tensor.description.get("range", (-4, 4))))
+        if tensor.description.get("is_whole"):
+            memory.floor_()
     else:
         memory.view(torch.uint8).random_(1, 256)  # Never a zero divisor.
 

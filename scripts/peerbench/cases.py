@@ -22,7 +22,7 @@ RANDOM_OPS = frozenset(
 DEFAULT_INPUTS: dict[str, dict[str, Json]] = {
     **{op: {"x": {}, "y": {}} for op in ("add", "sub", "mul", "div", "triad", "dropout_add")},
     **{op: {"x": {}} for op in ("copy", "scale", "dropout", "masked_scale")},
-    "binomial": {"count": {"range": [0, 200]}, "prob": {"range": [0, 1]}},
+    "binomial": {"count": {"range": [0, 200], "is_whole": True}, "prob": {"range": [0, 1]}},
 }
 OPTIONAL_INPUTS: dict[tuple[str, str], Json] = {
     ("normal", "std"): {"range": [0.25, 2]},
