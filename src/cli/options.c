@@ -112,12 +112,11 @@ static const struct option_row *find_row(const struct parser *parser, const char
     const char *completion = NULL;
     for (size_t k = 0; k < option_row_count; k++) {
         const struct option_row *row = &option_rows[k];
-        if (is_long ? strncmp(typed + 2, row->name, strlen(row->name)) == 0 &&
-                          strcmp(name, row->name) == 0
+        if (is_long ? starts_with(typed + 2, row->name) && strcmp(name, row->name) == 0
                     : row->letter && row->letter == letter)
             return row;
         suggestion_offer(&nearest, row->name);
-        if (!completion && strncmp(row->name, name, strlen(name)) == 0)
+        if (!completion && starts_with(row->name, name))
             completion = row->name;
     }
     error_store(err, ERROR_INPUT, "unknown option %s; did you mean --%s?", typed,

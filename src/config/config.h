@@ -15,7 +15,7 @@ enum {
 /* Starts as {0}. */
 struct case_list {
     struct bench_case *cases;
-    size_t count, capacity;
+    size_t count;
     size_t combinations, bytes; /* Counted against the limits. */
     struct arena arena;         /* Owns what the cases point to. */
 };

@@ -1,5 +1,6 @@
 #include "config/document.h"
 
+#include "base/list.h"
 #include "config/builder.h"
 
 #include <stdlib.h>
@@ -27,12 +28,8 @@ static bool add_combination(struct document *document, struct draft *draft, cons
     list->bytes += b.bytes;
     if (draft_is_repeat(draft))
         return true;
-    if (list->count == list->capacity) {
-        list->capacity = 2 * list->capacity + 4;
-        list->cases = xrealloc(list->cases, list->capacity, sizeof *list->cases);
-    }
     b.c.place = place;
-    list->cases[list->count++] = b.c;
+    *HEAP_LIST_ADD(list->cases, list->count) = b.c;
     return true;
 }
 

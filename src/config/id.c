@@ -1,6 +1,8 @@
 /* NAME/DTYPE/SHAPE[/key=value...]/IMPL. Saved reports pair up by it, so none of it may change. */
 #include "config/builder.h"
 
+#include "base/list.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,8 +18,7 @@ struct id_keys {
 /* `group` is NULL for a bare name. */
 static void add(struct id_keys *id, const char *group, const char *name, const char *value) {
     struct arena *scratch = &id->b->scratch;
-    id->list = xrealloc(id->list, id->count + 1, sizeof *id->list);
-    id->list[id->count++] = (struct id_key){
+    *HEAP_LIST_ADD(id->list, id->count) = (struct id_key){
         group ? arena_printf(scratch, "%s.%s", group, name) : name, arena_strdup(scratch, value)};
 }
 
