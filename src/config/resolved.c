@@ -60,10 +60,7 @@ static cJSON *axis_value(const char *text, bool is_axis) {
 }
 
 static cJSON *shape_json(const struct shape *shape) {
-    cJSON *list = cJSON_CreateArray();
-    for (int d = 0; d < shape->rank; d++)
-        cJSON_AddItemToArray(list, json_number(shape->extents[d]));
-    return list;
+    return json_integer_list(shape->extents, shape->rank);
 }
 
 static void put_data(cJSON *json, const struct tensor *tensor, const struct operand *operand) {
