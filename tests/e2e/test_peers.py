@@ -146,3 +146,11 @@ def test_every_peer_is_timed(gpuelem):
     for row in json.loads((gpuelem.folder / "peers.json").read_text())["cases"]:
         for peer in ["eager", "compile", "cupy"]:
             assert row["peers"][peer].get("median_us", 0) > row["median_us"] / 2, row["peers"][peer]
+
+
+@pytest.mark.parametrize("card", ["h100", "h200"])
+def test_the_performance_page_shows_the_saved_results(gpuelem, card):
+    saved = gpuelem.root / "results" / f"{card}-headline.json"
+    table = script(gpuelem, "peers.py", "--saved", saved).split("\n\n")[0]
+    assert len(table.splitlines()) == 2 + 32
+    assert table in (gpuelem.root / "docs" / "performance.md").read_text()
