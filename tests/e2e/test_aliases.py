@@ -38,3 +38,20 @@ def test_an_input_that_overlaps_a_divisor_puts_no_zero_in_it(gpuelem):
     inputs = {"y": {"alias": "x", "offset": 1}}
     cases = [{"expr": text, "inputs": inputs} for text in ("x / y", "1 / x + y")]
     gpuelem.verify({"defaults": {"dtype": "i8", "size": 5000}, "cases": cases}).passed()
+
+
+def test_the_sweep_gives_overlapping_inputs_special_values(gpuelem):
+    """The default data never come near the size at which this kernel goes wrong."""
+    (gpuelem.folder / "add.cu").write_text("""
+        __global__ void add(const float *x, const float *y, float *out, long long n) {
+            long long i = (long long)blockIdx.x * blockDim.x + threadIdx.x;
+            if (i < n)
+                out[i] = x[i] > 1e30f ? 0 : x[i] + y[i];
+        }""")
+    kernel = {"file": "add.cu", "entry": "add", "args": ["x", "y", "out", "n"]}
+    inputs = {"y": {"alias": "x", "offset": 1}}
+    case = {"op": "add", "size": 64, "inputs": inputs, "kernel": kernel}
+    gpuelem.verify(case).passed()
+    (result,) = gpuelem.verify(case, "--sweep").results
+    assert result["check"]["faults"][0]["kind"] == "mismatch", result["message"]
+    assert gpuelem.verify(result["reproducer"]).code == 1

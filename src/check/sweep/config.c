@@ -54,7 +54,9 @@ static void write_data(cJSON *description, const struct character *character,
     if (!shapes_equal(shape, &tensor->layout.shape))
         DELETE_KEYS(description, "file", "values");
 
-    if (variant->values == VALUES_FILL) {
+    if (variant->aliases_share_data && tensor->owner != t) {
+        DELETE_KEYS(description, "file", "values", "fill", "range");
+    } else if (variant->values == VALUES_FILL) {
         DELETE_KEYS(description, "file", "values", "fill", "range");
         json_add_number(description, "fill", variant->tensors[t].fill);
     } else if (variant->values != VALUES_AS_GIVEN) {

@@ -33,9 +33,10 @@ struct variant {
         number fill;
     } tensors[MAX_TENSORS];
     enum { VALUES_AS_GIVEN, VALUES_SPECIAL, VALUES_FINITE_SPECIAL, VALUES_FILL } values;
-    int round;              /* Of special values. */
-    struct param params[2]; /* Replace the case's, where they have a name. */
-    bool is_large;          /* Takes seconds to run. */
+    int round;               /* Of special values. */
+    struct param params[2];  /* Replace the case's, where they have a name. */
+    bool is_large;           /* Takes seconds to run. */
+    bool aliases_share_data; /* Only a buffer's owner is given values. */
 };
 
 /* What every variant of a case keeps. */

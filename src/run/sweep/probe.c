@@ -84,6 +84,13 @@ enum probe_outcome sweep_probe(struct sweeper *sweeper, const struct variant *va
         return PROBE_NOT_RUN;
 
     char *config = variant_config(&sweeper->character, variant), *id = parse_id(config);
+    if (!id &&
+        variant->values != VALUES_AS_GIVEN) { /* Inputs that overlap cannot both have data. */
+        finding->variant.aliases_share_data = true;
+        free(config);
+        config = variant_config(&sweeper->character, &finding->variant);
+        id = parse_id(config);
+    }
     uint64_t count = shape_count(&variant->shape);
     double timeout_seconds = sweeper->options->timeout_seconds +
                              floor((double)count * sweeper->options->seconds_per_element);
