@@ -156,6 +156,7 @@ void tile_choose_shape(struct tile *tile, int64_t volume, int vector) {
             if (d < 0 || !(tile->staged[t] || t == tile->space->lead))
                 continue;
             struct candidate next = doubled(present, d, vector);
+            /* A doubling that is evened out may add no room, hence a little more than 1. */
             double saving = (present.waste - next.waste) /
                             (1.001 - (double)present.volume / (double)next.volume);
             if (next.volume <= volume && saving > best_saving) {

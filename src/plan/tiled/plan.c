@@ -80,15 +80,13 @@ static bool choose_tiling(struct tiling *tiling, const struct draft *draft) {
 /* Whole packs and few lanes take few registers, so larger blocks fit. */
 static void choose_launch(struct draft *draft, struct tiling *tiling) {
     uint64_t wanted = occupancy_wanted_bytes(draft);
-    bool is_light = has_wide_elements(&tiling->tile)
-                        ? tiling->items > TILE_PACKS / 4
-                        : tiling_whole_columns(tiling) == 0 && tiling->items >= TILE_PACKS / 2;
+    bool is_full = tiling_whole_columns(tiling) == 0 && tiling->items >= TILE_PACKS / 2;
+    bool is_light = has_wide_elements(&tiling->tile) ? tiling->items > TILE_PACKS / 4 : is_full;
     draft->shared_bytes = (uint32_t)tiling->shared_bytes;
     if (!draft->c->launch.block && wanted && is_light) {
         draft->block *= 2;
         /* A block spends a third of its time with nothing under way. */
-        if (!has_direct_input(&tiling->tile) && tiling_whole_columns(tiling) == 0 &&
-            tiling->items >= TILE_PACKS / 2)
+        if (is_full && !has_direct_input(&tiling->tile))
             occupancy_limit_blocks(
                 draft,
                 max_u64(cdiv(3 * wanted / 2, occupancy_pack_bytes(draft) * tiling->items), 2));

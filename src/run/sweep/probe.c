@@ -84,8 +84,8 @@ enum probe_outcome sweep_probe(struct sweeper *sweeper, const struct variant *va
         return PROBE_NOT_RUN;
 
     char *config = variant_config(&sweeper->character, variant), *id = parse_id(config);
-    if (!id &&
-        variant->values != VALUES_AS_GIVEN) { /* Inputs that overlap cannot both have data. */
+    /* Inputs that overlap cannot both have data. */
+    if (!id && variant->values != VALUES_AS_GIVEN) {
         finding->variant.aliases_share_data = true;
         free(config);
         config = variant_config(&sweeper->character, &finding->variant);
