@@ -85,22 +85,21 @@ struct Product {
     Word low, high;
 };
 
-INLINE Product<u32> multiply_wide(u32 word, u64 range) {
-    return bits_as<Product<u32>>(word * range);
+INLINE Product<u32> multiply_wide(u32 word, u32 range) {
+    return bits_as<Product<u32>>(u64(word) * range);
 }
 
-// From four products of halves: the low and high words, taken apart, would need seven. A range of
-// 0 stands for 2^64.
+// From four products of halves: the low and high words, taken apart, would need seven.
 INLINE Product<u64> multiply_wide(u64 word, u64 range) {
     u64 a = u32(word), b = word >> 32, c = u32(range), d = range >> 32;
     u64 least = a * c, middle = b * c + (least >> 32), other = a * d + u32(middle);
-    return {other << 32 | u32(least), range ? b * d + (middle >> 32) + (other >> 32) : word};
+    return {other << 32 | u32(least), b * d + (middle >> 32) + (other >> 32)};
 }
 
 // Lemire's method: the high half of word * range, drawn again while the low half is among the
 // first 2^W mod range. Low is i64 or u64, as D needs.
 template <class Word, class D, int N, class Draws, class Low>
-INLINE void randint(Pack<D, N> &out, Draws &draws, Low low, u64 range, Word rejected) {
+INLINE void randint(Pack<D, N> &out, Draws &draws, Low low, Word range, Word rejected) {
     Pack<Word, N> words = draws.template bits<Word>(0);
     Pack<Product<Word>, N> products;
     FOR_EACH (k, N)
@@ -118,6 +117,14 @@ INLINE void randint(Pack<D, N> &out, Draws &draws, Low low, u64 range, Word reje
     }
     FOR_EACH (k, N)
         out[k] = convert<D>(Low(u64(low) + products[k].high));
+}
+
+// The same for a range of 2^(W - shift), where the product is a shift and nothing is rejected.
+template <class Word, class D, int N, class Draws, class Low>
+INLINE void randint_by_shift(Pack<D, N> &out, Draws &draws, Low low, u32 shift) {
+    Pack<Word, N> words = draws.template bits<Word>(0);
+    FOR_EACH (k, N)
+        out[k] = convert<D>(Low(u64(low) + (words[k] >> shift)));
 }
 
 } // namespace sample

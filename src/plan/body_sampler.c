@@ -70,14 +70,19 @@ static void emit_binomial(struct draft *draft, int out) {
 
 static void emit_randint(struct draft *draft, int out) {
     struct integer_range span = stream_integer_range(draft->c);
-    bool one_word = span.range - 1 <= UINT32_MAX;
-    uint64_t rejected = !span.range ? 0 : (one_word ? 1ULL << 32 : -span.range) % span.range;
+    uint64_t largest = span.range - 1; /* Holds for a range of 0 too, which stands for 2^64. */
+    int word_bits = largest <= UINT32_MAX ? 32 : 64;
     const char *low = draft_bits(draft, body_bound_type(draft->c), span.low);
-    /* A range that fits a word saves the kernel half of each multiplication. */
-    const char *range =
-        draft_bits(draft, span.range - 1 < UINT32_MAX ? DTYPE_U32 : DTYPE_U64, span.range);
+    if (largest > 0 && (span.range & largest) == 0) {
+        body_line(draft, "sample::randint_by_shift<u%d>(t%d, draws, %s, %s);", word_bits, out, low,
+                  draft_bits(draft, DTYPE_U32, word_bits - __builtin_popcountll(largest)));
+        return;
+    }
+    enum dtype word = word_bits == 32 ? DTYPE_U32 : DTYPE_U64;
+    uint64_t rejected = (word_bits == 32 ? 1ULL << 32 : -span.range) % span.range;
+    const char *range = draft_bits(draft, word, span.range);
     body_line(draft, "sample::randint(t%d, draws, %s, %s, %s);", out, low, range,
-              draft_bits(draft, one_word ? DTYPE_U32 : DTYPE_U64, rejected));
+              draft_bits(draft, word, rejected));
 }
 
 static void emit_random_bits(struct draft *draft, int out) {

@@ -63,6 +63,15 @@ def test_extreme_parameters(gpuelem, device):
     assert len(verify(gpuelem, device, cases)) == 23
 
 
+def test_ranges_that_are_powers_of_two(gpuelem, device):
+    bounds = [(0, 2), (-128, 128), (5, 5 + 2**33), (-(2**62), 2**62), (-(2**63), 2**63)]
+    params = [{"low": str(low), "high": str(high)} for low, high in bounds]
+    results = verify(
+        gpuelem, device, [{"op": "randint", "size": SIZE, "params": p} for p in params]
+    )
+    assert [result["check"]["exact"] for result in results] == [True] * len(bounds)
+
+
 def test_parameters_from_tensors(gpuelem, device):
     special = ["nan", "inf", "-inf", -1, 0, 1e-30, 0.25, 0.5, 1, 7.5, 1025, 3e7]
     column, row = ({"shape": shape, "values": special} for shape in ([12, 1], [12]))
