@@ -8,7 +8,8 @@ enum {
     MAX_UNROLL = 8,
     LARGEST_BLOCK = 1024,
     MOST_LIGHT_NODES = 12,
-    LEAST_WAVES = 4, /* Below that, how evenly the blocks spread matters most. */
+    LEAST_WAVES = 4,      /* Below that, how evenly the blocks spread matters most. */
+    PHILOX_GB_PER_S = 30, /* What one SM can generate and store, with time to spare. */
 };
 
 static bool has_input(const struct bench_case *c, bool broadcast) {
@@ -29,13 +30,19 @@ static bool is_light(const struct draft *draft) {
     return true;
 }
 
+/* Whether a generator is bound by its arithmetic, of which a part is done only once a thread. */
+static bool is_laborious(const struct draft *draft) {
+    const struct bench_case *c = draft->c;
+    bool memory_is_faster = draft->facts->peak_gb_per_s > PHILOX_GB_PER_S * draft->facts->sm_count;
+    return case_is_random(c) &&
+           (memory_is_faster || draft->vector != 4 || c->op->kind == OP_RANDPERM);
+}
+
 static int choose_unroll(const struct draft *draft, uint64_t items) {
     const struct bench_case *c = draft->c;
     if (c->op->kind == OP_BINOMIAL)
         return 1;
-    /* A generator's keys are worked out once a thread. That counts unless a pack is four words. */
-    bool is_laborious = case_is_random(c) && (draft->vector != 4 || c->op->kind == OP_RANDPERM);
-    uint64_t unroll = is_laborious ? MAX_UNROLL : STORES_PER_THREAD;
+    uint64_t unroll = is_laborious(draft) ? MAX_UNROLL : STORES_PER_THREAD;
     if (has_input(c, false)) {
         uint64_t offered = occupancy_pack_bytes(draft) * draft->facts->threads_per_sm;
         uint64_t enough = occupancy_wanted_bytes(draft) * 2 / 3;
