@@ -18,6 +18,8 @@ embedded += files(
   'random/native.cuh',
   'random/philox.cuh',
   'random/randperm.cuh',
+  'random/randperm_bins.cuh',
+  'random/randperm_runs.cuh',
   'random/torch_binomial.cuh',
   'random/torch_distributions.cuh',
   'random/torch_draws.cuh',

@@ -1,5 +1,5 @@
-// randperm by sorting: a kernel makes random keys, the device sorts them, and a second kernel
-// shuffles each run of equal keys, which the stable sort left in order.
+// randperm by sorting: indices go in the order of their random keys, and each run of equal keys is
+// then shuffled. Here are the keys and the shuffle's draws, for each stream.
 #pragma once
 
 #include "map.cuh"
@@ -7,8 +7,8 @@
 #include "native.cuh"
 #include "torch_draws.cuh"
 
-enum { OUT, KEYS, INDICES };
-enum { COUNT, START, THREADS, FIRST_WORD, KEY_MASK };
+enum { OUT, KEYS, INDICES, BIN_STARTS };
+enum { COUNT, START, THREADS, FIRST_WORD, KEY_MASK, BIN_COUNT, BITS_IN_BIN };
 
 // The stream gives keys, and within a run of ties a partner below a limit.
 template <class Key>
@@ -63,47 +63,5 @@ INLINE void make_keys(const Arguments &a) {
         int end = int(lesser(count - first, Index(VECTOR)));
         store_line<1, phase>((Key *)a.tensors[KEYS] + start + first, keys, 0, end);
         store_line<1, phase>((Index *)a.tensors[INDICES] + start + first, indices, 0, end);
-    });
-}
-
-// Fisher-Yates on the run of equal keys that begins at `start`.
-template <class Key, class Shuffle, class D, class Layout>
-INLINE void shuffle_run(const Arguments &a, Index start) {
-    const Key *keys = (const Key *)a.tensors[KEYS];
-    Index *indices = (Index *)a.tensors[INDICES], last = start + 1;
-    D *out = (D *)a.tensors[OUT];
-    while (last + 1 < Index(a.sizes[COUNT]) && keys[last + 1] == keys[start])
-        last++;
-
-    Shuffle shuffle(a, start);
-    for (; last > start; last--) {
-        Index other = start + shuffle.partner(last, last - start + 1);
-        out[Layout::at(last)] = convert<D>(indices[other]);
-        indices[other] = indices[last];
-    }
-    out[Layout::at(start)] = convert<D>(indices[start]);
-}
-
-// Most keys have no equal, and their indices go straight out. The first thread of a run does it
-// all.
-template <class Key, class Shuffle, class D, class Layout>
-INLINE void shuffle_ties(const Arguments &a) {
-    const Key *keys = (const Key *)a.tensors[KEYS];
-    Index last = Index(a.sizes[COUNT]) - 1;
-    grid_stride(last / (BLOCK * VECTOR) + 1, [&](Index chunk) {
-        Index first = chunk * BLOCK * VECTOR + threadIdx.x, indices[VECTOR];
-        u32 follows = 0, leads = 0;
-        FOR_EACH (k, VECTOR) {
-            Index i = lesser(first + k * BLOCK, last);
-            Key before = keys[i - (i > 0)], key = keys[i], after = keys[i + (i < last)];
-            follows |= u32(first + k * BLOCK > last || (i > 0 && before == key)) << k;
-            leads |= u32(i < last && after == key) << k;
-            indices[k] = ((const Index *)a.tensors[INDICES])[i]; // Unused within a run.
-        }
-        FOR_EACH (k, VECTOR)
-            if (!((follows | leads) >> k & 1))
-                ((D *)a.tensors[OUT])[Layout::at(first + k * BLOCK)] = convert<D>(indices[k]);
-        for (u32 runs = leads & ~follows; runs; runs &= runs - 1)
-            shuffle_run<Key, Shuffle, D, Layout>(a, first + (__ffs(int(runs)) - 1) * BLOCK);
     });
 }

@@ -68,12 +68,12 @@ struct vendor_step {
     uint64_t seed, offset; /* Every launch starts from these. */
 };
 
-/* A stable sort of unsigned pairs by the keys' low bits. Positions are bytes into the scratch.
- * The unsorted arrays may be overwritten. */
+/* A stable sort of unsigned pairs by the keys' bits in [first_bit, end_bit). Positions are bytes
+ * into the scratch. The unsorted arrays may be overwritten. */
 struct sort_step {
     uint64_t count;
     int key_bytes, value_bytes; /* 4 or 8 */
-    int key_bits;
+    int first_bit, end_bit;
     uint64_t keys, values, sorted_keys, sorted_values;
 };
 

@@ -46,9 +46,11 @@ void cpu_sort(const struct sort_step *sort, uint64_t scratch) {
         {as_pointer(scratch + sort->sorted_keys), as_pointer(scratch + sort->sorted_values)},
     };
     /* An odd number of passes ends on the sorted side. */
-    int passes = (int)cdiv((uint64_t)sort->key_bits, MAX_DIGIT_BITS) | 1;
+    int bits = sort->end_bit - sort->first_bit;
+    int passes = (int)cdiv((uint64_t)bits, MAX_DIGIT_BITS) | 1;
     for (int pass = 0; pass < passes; pass++) {
-        int shift = sort->key_bits * pass / passes, end = sort->key_bits * (pass + 1) / passes;
+        int shift = sort->first_bit + bits * pass / passes;
+        int end = sort->first_bit + bits * (pass + 1) / passes;
         sort_by_digit(*sort, sides[pass % 2], sides[1 - pass % 2], shift, end - shift);
     }
 }

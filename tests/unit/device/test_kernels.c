@@ -196,13 +196,14 @@ static void a_batch_rotates_through_its_sets(void **state) {
     device->ops->unload(device, loaded);
 }
 
-static void check_sort(uint64_t count, int key_bytes, int value_bytes, int key_bits) {
+static void check_sort(uint64_t count, int key_bytes, int value_bytes, int first_bit, int end_bit) {
     enum dtype key_type = key_bytes == 4 ? DTYPE_U32 : DTYPE_U64;
     enum dtype value_type = value_bytes == 4 ? DTYPE_U32 : DTYPE_U64;
-    uint64_t part = round_up(8 * count, BUFFER_ALIGNMENT), mask = UINT64_MAX >> (64 - key_bits);
+    uint64_t part = round_up(8 * count, BUFFER_ALIGNMENT);
+    uint64_t mask = UINT64_MAX >> (64 - end_bit) >> first_bit << first_bit;
     struct step step = {
         .kind = STEP_SORT,
-        .sort = {count, key_bytes, value_bytes, key_bits, 0, part, 2 * part, 3 * part}};
+        .sort = {count, key_bytes, value_bytes, first_bit, end_bit, 0, part, 2 * part, 3 * part}};
     struct job job = {.steps = &step, .step_count = 1};
     char *host = xcalloc(4, part);
     for (uint64_t k = 0; k < count; k++) {
@@ -233,14 +234,16 @@ static void check_sort(uint64_t count, int key_bytes, int value_bytes, int key_b
     free(host);
 }
 
-static void the_sort_is_stable_on_the_low_bits(void **state) {
+static void the_sort_is_stable_on_the_chosen_bits(void **state) {
     (void)state;
     skip_unless(device);
-    check_sort(1, 4, 4, 32);
-    check_sort(1000, 4, 4, 1);
-    check_sort(50001, 4, 8, 13);
-    check_sort(50001, 8, 4, 41);
-    check_sort(777, 8, 8, 64);
+    check_sort(1, 4, 4, 0, 32);
+    check_sort(1000, 4, 4, 0, 1);
+    check_sort(1000, 4, 4, 31, 32);
+    check_sort(50001, 4, 8, 3, 16);
+    check_sort(50001, 8, 4, 0, 41);
+    check_sort(50001, 8, 4, 25, 41);
+    check_sort(777, 8, 8, 0, 64);
 }
 
 int main(void) {
@@ -253,7 +256,7 @@ int main(void) {
         on_both(curand_states_work),
         on_both(impossible_launches_are_refused),
         on_both(a_batch_rotates_through_its_sets),
-        on_both(the_sort_is_stable_on_the_low_bits),
+        on_both(the_sort_is_stable_on_the_chosen_bits),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

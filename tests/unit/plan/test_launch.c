@@ -4,6 +4,8 @@
 #include "config/config.h"
 #include "plan/plan.h"
 
+#include <stdlib.h>
+
 static const struct device_facts h100 = {.kind = DEVICE_CUDA,
                                          .architecture = 90,
                                          .sm_count = 132,
@@ -21,17 +23,22 @@ struct shape_of_launch {
     bool strides;
 };
 
-static struct shape_of_launch launch_of(const char *json, const struct device_facts *facts) {
+static struct plan plan_of(const char *json, const struct device_facts *facts) {
     struct case_list list = {0};
     struct plan plan;
     struct error err;
     assert_true(config_add_text(&list, json, strlen(json), "test", NULL, &err));
     assert_true(plan_case(list.cases, facts, &plan, &err));
+    case_list_free(&list);
+    return plan;
+}
+
+static struct shape_of_launch launch_of(const char *json, const struct device_facts *facts) {
+    struct plan plan = plan_of(json, facts);
     const struct kernel_step *kernel = &plan.job.steps[0].kernel;
     struct shape_of_launch launch = {kernel->grid[0], kernel->block[0], kernel->shared_bytes,
                                      strstr(plan.job.source.text, "ONE_PASS = false") != NULL};
     plan_free(&plan);
-    case_list_free(&list);
     return launch;
 }
 
@@ -59,6 +66,14 @@ static void much_faster_memory_gets_more_loads_a_thread(void **state) {
     assert_int_equal((uint64_t)launch.grid * launch.block * 8, 1 << 28);
 }
 
+static void a_generator_unrolls_further_where_memory_would_wait(void **state) {
+    (void)state;
+    const char *uniform = "{\"op\": \"uniform\", \"size\": \"256Mi\"}";
+    struct device_facts faster = h100;
+    faster.peak_gb_per_s = 4814;
+    assert_int_equal(launch_of(uniform, &h100).grid, 2 * launch_of(uniform, &faster).grid);
+}
+
 static void two_large_blocks_fill_a_smaller_sm(void **state) {
     (void)state;
     struct device_facts smaller = h100;
@@ -77,13 +92,43 @@ static void overrides_win(void **state) {
     assert_true(launch.strides);
 }
 
+/* The bits that the device sorts a permutation by. */
+static int sorted_bits(const char *keys) {
+    char *json = xprintf("{\"op\": \"randperm\", %s}", keys);
+    struct plan plan = plan_of(json, &h100);
+    int bits = 0;
+    for (size_t k = 0; k < plan.job.step_count; k++)
+        if (plan.job.steps[k].kind == STEP_SORT)
+            bits += plan.job.steps[k].sort.end_bit - plan.job.steps[k].sort.first_bit;
+    plan_free(&plan);
+    free(json);
+    return bits;
+}
+
+static void the_sort_stops_once_bins_fit_a_block(void **state) {
+    (void)state;
+    assert_int_equal(sorted_bits("\"size\": 1536"), 0);
+    assert_int_equal(sorted_bits("\"size\": 1537"), 1);
+    assert_int_equal(sorted_bits("\"size\": 1e8"), 16);
+    assert_int_equal(sorted_bits("\"size\": 1e8, \"rng\": {\"stream\": \"torch\"}"), 16);
+}
+
+static void long_runs_and_broken_warps_get_the_whole_sort(void **state) {
+    (void)state;
+    assert_int_equal(sorted_bits("\"size\": 1e8, \"params\": {\"key_bits\": 26}"), 26);
+    assert_int_equal(sorted_bits("\"size\": 1e8, \"launch\": {\"block\": 100}"), 32);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_grid_covers_the_tensor_once),
         cmocka_unit_test(blocks_are_held_back_only_where_memory_needs_fewer),
         cmocka_unit_test(much_faster_memory_gets_more_loads_a_thread),
+        cmocka_unit_test(a_generator_unrolls_further_where_memory_would_wait),
         cmocka_unit_test(two_large_blocks_fill_a_smaller_sm),
         cmocka_unit_test(overrides_win),
+        cmocka_unit_test(the_sort_stops_once_bins_fit_a_block),
+        cmocka_unit_test(long_runs_and_broken_warps_get_the_whole_sort),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
