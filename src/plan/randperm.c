@@ -110,6 +110,9 @@ void plan_sorted_permutation(struct draft *draft) {
     if (case_follows_torch(c))
         layout = stream_torch_layout(c, draft->facts->resident_threads, &draft->plan->arena);
 
+    /* On the CPU every thread pays dearly for each barrier, so the fewer the better. */
+    if (draft->facts->kind == DEVICE_CPU && !c->launch.block)
+        draft->block = WARP_LANES;
     struct sorting sorting = choose_sorting(draft);
     draft->plan->name = "sort";
     draft->vector = c->launch.vector ? (int)c->launch.vector : ELEMENTS_PER_THREAD;

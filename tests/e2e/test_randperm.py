@@ -60,7 +60,7 @@ TORCH_SORTS = [
 @pytest.mark.parametrize("sorts", [NATIVE_SORTS, TORCH_SORTS], ids=["native", "torch"])
 def test_bins_give_the_order_of_a_whole_sort(gpuelem, device, sorts):
     """A block of 100 has a broken warp, and so sorts whole. A grid of 3 has blocks take turns."""
-    launches = [{"block": 100}, {}, {"block": 96, "grid": 3}]
+    launches = [{"block": 100}, {"block": 256}, {"block": 96, "grid": 3}]
     cases = [{"op": "randperm", **sort, "launch": launch} for sort in sorts for launch in launches]
     checks = [result["check"] for result in gpuelem.verify(cases, device=device).passed()]
     assert all(check["exact"] for check in checks)
