@@ -8,7 +8,6 @@
 enum {
     SCRATCH_ALIGNMENT = 256,
     ELEMENTS_PER_THREAD = 4,
-    WARP_LANES = 32,
     CELL_BITS = 11, /* A block has room for 2^11 keys. */
     /* By Chernoff's bound, a bin overflows that room with a chance below 10^-33. */
     LARGEST_MEAN_BIN = (1 << CELL_BITS) * 3 / 4,
@@ -37,7 +36,7 @@ static struct sorting choose_sorting(struct draft *draft) {
     struct sorting sorting = {.step = {.count = count, .end_bit = key_bits}};
     /* In a bin, a run of ties costs the square of its length. */
     bool has_short_runs = key_bits >= ceil_log2(count);
-    if (has_short_runs && draft->block % WARP_LANES == 0) {
+    if (has_short_runs && draft->block % WARP == 0) {
         int bin_bits = ceil_log2(cdiv(count, LARGEST_MEAN_BIN));
         sorting.bins = (uint64_t)1 << bin_bits;
         sorting.step.first_bit = key_bits - bin_bits;
@@ -112,7 +111,7 @@ void plan_sorted_permutation(struct draft *draft) {
 
     /* On the CPU every thread pays dearly for each barrier, so the fewer the better. */
     if (draft->facts->kind == DEVICE_CPU && !c->launch.block)
-        draft->block = WARP_LANES;
+        draft->block = WARP;
     struct sorting sorting = choose_sorting(draft);
     draft->plan->name = "sort";
     draft->vector = c->launch.vector ? (int)c->launch.vector : ELEMENTS_PER_THREAD;

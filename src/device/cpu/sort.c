@@ -45,8 +45,8 @@ void cpu_sort(const struct sort_step *sort, uint64_t scratch) {
         {as_pointer(scratch + sort->keys), as_pointer(scratch + sort->values)},
         {as_pointer(scratch + sort->sorted_keys), as_pointer(scratch + sort->sorted_values)},
     };
-    /* An odd number of passes ends on the sorted side. */
     int bits = sort->end_bit - sort->first_bit;
+    /* An odd number of passes ends on the sorted side. */
     int passes = (int)cdiv((uint64_t)bits, MAX_DIGIT_BITS) | 1;
     for (int pass = 0; pass < passes; pass++) {
         int shift = sort->first_bit + bits * pass / passes;
