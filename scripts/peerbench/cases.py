@@ -81,6 +81,7 @@ def read_tensor(description: Json, dtype: str, shape: Sequence[int]) -> Tensor:
 @dataclass(frozen=True)
 class Case:
     op: str
+    dtype: str
     expr: str
     params: Json
     inputs: dict[str, Tensor]
@@ -135,6 +136,7 @@ def read_case(result: Json) -> Case:
         outputs["out"] = read_tensor(case.get("out", {}), dtype, shape)
     return Case(
         op=op,
+        dtype=dtype,
         expr=case.get("expr", ""),
         params=case.get("params", {}),
         inputs=inputs,

@@ -1,6 +1,6 @@
 """Each op in eager PyTorch: the fewest kernels, writing in place wherever the API allows."""
 
-from .cases import Case
+from .cases import ITEM_BYTES, Case
 from .expression import portable_statements, portable_text
 from .launcher import Launcher, dtype_name
 
@@ -64,8 +64,16 @@ def expression_lines(case: Case) -> list[str]:
 
 
 def statement_lines(case: Case) -> list[str]:
+    """PyTorch would round `0.1 * g` to a narrower g's dtype, so such an input is widened first."""
+    widenings = [
+        f"{name} = {name}.to(torch.{dtype_name(case.dtype)})"
+        for name, tensor in case.inputs.items()
+        if tensor.is_float
+        and name not in case.outputs
+        and ITEM_BYTES[tensor.dtype] < ITEM_BYTES[case.dtype]
+    ]
     stores = [f"{name}.copy_(new_{name})" for name in case.outputs]
-    return [*portable_statements(case, FUNCTIONS), *stores]
+    return [*widenings, *portable_statements(case, FUNCTIONS), *stores]
 
 
 def launcher(case: Case) -> Launcher:

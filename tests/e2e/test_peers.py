@@ -12,6 +12,7 @@ from peerbench.expression import portable_statements, portable_text
 from peerbench.record import new_record, save
 from peerbench.table import TITLES
 from peerbench.tool import peer_case
+from peerbench.torch_eager import statement_lines
 
 pytestmark = pytest.mark.own_build
 
@@ -71,6 +72,12 @@ def test_a_later_statement_reads_the_new_value():
         "new_m = (m + new_s)",
         "new_out = (new_m * 2.0)",
     ]
+
+
+def test_a_narrow_input_is_widened_before_pytorch_computes_with_it():
+    case = {"expr": "m = m + 0.1 * g", "inputs": {"g": {"dtype": "bf16"}}}
+    lines = statement_lines(read_case({"dtype": "f32", "shape": [1], "case": case}))
+    assert lines == ["g = g.to(torch.float32)", "new_m = (m + (0.1 * g))", "m.copy_(new_m)"]
 
 
 def report_of(median_us):
