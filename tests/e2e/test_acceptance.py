@@ -75,6 +75,19 @@ def test_random_trees_raise_no_false_alarm(gpuelem, device):
     assert sum(check["unconstrained"] for check in checks) < judged / 50
 
 
+@pytest.mark.parametrize("call", ["sinf(atanf(v))", "sin(atan(v))", "sin(atan(double(v)))"])
+def test_the_host_compiler_does_not_fold_a_function_of_an_inverse(gpuelem, call):
+    source = f"""#include <math.h>
+    __global__ void kernel(const float *x, float *out) {{
+        float v = x[threadIdx.x];
+        out[threadIdx.x] = {call};
+    }}"""
+    (gpuelem.folder / "kernel.cu").write_text(source)
+    case = {"expr": "sin(atan(x))", "size": 2, "inputs": {"x": {"values": ["nan", 0.5]}}}
+    kernel = {"file": "kernel.cu", "entry": "kernel", "args": ["x", "out"], "block": 2, "grid": 1}
+    assert len(gpuelem.verify([case, {**case, "kernel": kernel}]).passed()) == 2
+
+
 def test_library_functions_keep_to_their_documented_errors(gpuelem, device):
     names = ["rsqrt", "exp", "exp2", "expm1", "log", "log2", "log1p", "sin", "cos", "tanh", "erf"]
     names += ["erfc", "sinh", "cosh", "tan", "atan"]

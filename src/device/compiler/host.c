@@ -21,6 +21,14 @@ static const char *const common_options[] = {
     "-ffp-contract=off",
     "-fno-strict-aliasing",
     "-fno-math-errno",
+    /* GCC rewrites sin(atan(x)), cosh(atanh(x)) and the like in forms that turn a NaN into a
+     * number. The macros reach std::atan and std::atanh, which name the built-ins directly. */
+    "-fno-builtin-atan",
+    "-fno-builtin-atanf",
+    "-fno-builtin-atanh",
+    "-fno-builtin-atanhf",
+    "-D__builtin_atanf(x)=float(__builtin_atan(x))",
+    "-D__builtin_atanhf(x)=float(__builtin_atanh(x))",
     "-fsigned-char",
     "-fPIC",
     "-fvisibility=hidden",
