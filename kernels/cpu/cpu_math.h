@@ -116,10 +116,10 @@ inline float __frsqrt_rn(float x) {
     return rsqrtf(x);
 }
 inline float __fmaf_rn(float x, float y, float z) {
-    return __builtin_fmaf(x, y, z);
+    return fmaf(x, y, z);
 }
 inline double __fma_rn(double x, double y, double z) {
-    return __builtin_fma(x, y, z);
+    return fma(x, y, z);
 }
 
 #define CPU_MIN_MAX(Result, Left, Right)                                                           \

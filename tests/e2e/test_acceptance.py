@@ -88,6 +88,11 @@ def test_the_host_compiler_does_not_fold_a_function_of_an_inverse(gpuelem, call)
     assert len(gpuelem.verify([case, {**case, "kernel": kernel}]).passed()) == 2
 
 
+def test_a_negated_fma_that_cancels_is_negative_zero(gpuelem, device):
+    case = {"expr": "-fma(x, x, -x)", "dtype": ["f32", "f64"], "inputs": {"x": {"fill": 1}}}
+    assert len(gpuelem.verify({**case, "size": 64}, device=device).passed()) == 2
+
+
 def test_library_functions_keep_to_their_documented_errors(gpuelem, device):
     names = ["rsqrt", "exp", "exp2", "expm1", "log", "log2", "log1p", "sin", "cos", "tanh", "erf"]
     names += ["erfc", "sinh", "cosh", "tan", "atan"]

@@ -29,6 +29,9 @@ static const char *const common_options[] = {
     "-fno-builtin-atanhf",
     "-D__builtin_atanf(x)=float(__builtin_atan(x))",
     "-D__builtin_atanhf(x)=float(__builtin_atanh(x))",
+    /* It also folds a negation into an FMA, which gives an exact zero the wrong sign. */
+    "-fno-builtin-fma",
+    "-fno-builtin-fmaf",
     "-fsigned-char",
     "-fPIC",
     "-fvisibility=hidden",
