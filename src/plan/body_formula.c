@@ -170,6 +170,11 @@ static const char *scalar_formula(struct codegen *gen, const struct node *node) 
     }
 }
 
+static bool is_from_integer(const struct program *program, int position) {
+    const struct node *node = &program->nodes[position];
+    return node->op == NODE_CAST && !dtype_is_float(program->nodes[node->arguments[0]].type);
+}
+
 /* C++ for the nodes that are computed a whole pack at a time; NULL for the others. `is_uniform`
  * says which nodes are likely to have one value in all of a pack's lanes. */
 static const char *pack_formula(struct codegen *gen, const struct node *node,
@@ -186,7 +191,8 @@ static const char *pack_formula(struct codegen *gen, const struct node *node,
         if (node->type != DTYPE_F32 || is_approximated(gen->c, node) || gen->vector < 4 ||
             is_uniform[node->arguments[0]] || !is_uniform[node->arguments[1]])
             return NULL;
-        return arena_printf(arena, "fn::divide_by_uniform(%s, %s)",
+        return arena_printf(arena, "fn::divide_by_uniform%s(%s, %s)",
+                            is_from_integer(gen->c->program, node->arguments[0]) ? "<true>" : "",
                             variable(gen, node->arguments[0]), variable(gen, node->arguments[1]));
     case NODE_RAND:
     case NODE_RANDN:

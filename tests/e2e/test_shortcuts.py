@@ -24,12 +24,29 @@ def test_division_by_one_value_a_row_is_correctly_rounded(gpuelem, device):
                 "x": save_hostile(gpuelem, f"x{columns}.npy", (900, columns)),
                 "y": save_hostile(gpuelem, "y.npy", (900, 1)),
             },
+            "out": {"dtype": dtype},
         }
         for columns in (64, 67)
+        for dtype in ("f32", "f8e4m3")
     ]
     for result in gpuelem.verify(cases, "--emit-source", "src", device=device).passed():
         assert result["check"]["exact"]
     assert "divide_by_uniform(t0, t1)" in (gpuelem.folder / "src" / "0.cu").read_text()
+
+
+def test_division_of_integers_by_one_value_a_row_is_correctly_rounded(gpuelem, device):
+    y = save_hostile(gpuelem, "y.npy", (900, 1))
+    cases = [
+        {
+            "expr": "f32(x) / y",
+            "shape": [900, 256],
+            "inputs": {"x": {"dtype": dtype}, "y": y},
+        }
+        for dtype in ("i8", "u64")
+    ]
+    for result in gpuelem.verify(cases, "--emit-source", "src", device=device).passed():
+        assert result["check"]["exact"]
+    assert "divide_by_uniform<true>" in (gpuelem.folder / "src" / "0.cu").read_text()
 
 
 def test_saturation_and_extremes_keep_their_edges(gpuelem, device):
