@@ -55,6 +55,27 @@ void gpu_unblock(struct gpu *gpu) {
     *gpu->release_flag += 1;
 }
 
+/* Once a process has changed streams between launches about 16 times, the driver adds 0.2 to
+ * 0.35 us to every later launch (driver 580). The checks change streams, so a time would depend on
+ * the cases before it. This puts the driver in that state before the first one is timed. */
+static bool mix_streams(struct gpu *gpu, struct error *err) {
+    enum { LAUNCHES = 64 };
+    if (gpu->has_mixed_streams)
+        return true;
+    CUstream streams[2] = {0};
+    struct inspection no_wait = {.origin = gpu->release_flag_address, .value = *gpu->release_flag};
+    bool ok = driver_call(err, cuStreamCreate, &streams[0], CU_STREAM_NON_BLOCKING) &&
+              driver_call(err, cuStreamCreate, &streams[1], CU_STREAM_NON_BLOCKING);
+    for (int k = 0; ok && k < LAUNCHES; k++)
+        ok = driver_call(err, cuLaunchKernel, gpu->inspectors.hold, 1, 1, 1, 1, 1, 1, 0,
+                         streams[k % 2], (void *[]){&no_wait}, NULL) &&
+             driver_call(err, cuStreamSynchronize, streams[k % 2]);
+    for (int k = 0; k < 2 && streams[k]; k++)
+        driver.cuStreamDestroy(streams[k]);
+    gpu->has_mixed_streams = ok;
+    return ok;
+}
+
 /* From launch `*next` on, until the batch ends or clock_seconds passes the deadline. */
 static bool enqueue_launches(const struct batch *batch, size_t *next, double deadline,
                              struct error *err) {
@@ -117,7 +138,8 @@ struct batch *gpu_batch_create(struct device *device, struct loaded_job *loaded,
     *batch = (struct batch){loaded, xcalloc(set_count, sizeof *sets), set_count, launches, NULL};
     memcpy(batch->sets, sets, set_count * sizeof *sets);
     bool plain = launches == 1 || !is_capturable(loaded); /* One launch is quicker without. */
-    if (gpu_thread(as_gpu(device), err) && (plain || record_graph(batch, err)))
+    if (gpu_thread(as_gpu(device), err) && mix_streams(as_gpu(device), err) &&
+        (plain || record_graph(batch, err)))
         return batch;
     gpu_batch_destroy(device, batch);
     return NULL;

@@ -28,6 +28,7 @@ struct gpu {
     CUdeviceptr release_flag_address;
     struct buffer flush;
     CUevent started, finished;
+    bool has_mixed_streams;
 };
 
 static inline struct gpu *as_gpu(struct device *device) {
