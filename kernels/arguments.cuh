@@ -18,13 +18,20 @@ struct Arguments {
     }
 };
 
-// Programmatic dependent launch. This kernel may have started before the last one finished, so it
-// waits before it touches memory. It then lets the next one start, which hides that one's launch.
+// Programmatic dependent launch. In a plain launch these two functions do nothing.
+INLINE void let_next_kernel_start() {
+#if PTX_ARCH >= 900
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+// This kernel may have started before the last one finished, so it waits before it touches a
+// tensor. It then lets the next one start, which hides that one's launch.
 INLINE void wait_for_previous_kernel() {
 #if PTX_ARCH >= 900
     asm volatile("griddepcontrol.wait;" ::: "memory");
-    asm volatile("griddepcontrol.launch_dependents;");
 #endif
+    let_next_kernel_start();
 }
 
 // A grid-stride loop over `count` pieces of work. ONE_PASS says that each has its own block, which

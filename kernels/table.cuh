@@ -1,4 +1,4 @@
-// A slow formula of one 16-bit input has only 65536 results. One small kernel computes them all,
+// A slow function of one 16-bit input has only 65536 results. One small kernel computes them all,
 // and the main kernel looks them up. The entries that real data touch stay in the L1 cache.
 #pragma once
 
@@ -6,28 +6,28 @@
 
 constexpr u32 TABLE_ENTRIES = 1 << 16;
 
-// The formula reads no param, so launches that overlap write the same values.
-template <class Formula, class In, class Out>
-INLINE void fill_table(const Arguments &a, Out *table) {
+// The function reads no param, so launches that overlap write the same values. The table can thus
+// be filled while the previous kernel ends. The wait comes last, and the main kernel inherits it.
+template <class In, class Function, class Entry>
+INLINE void fill_table(Entry *table) {
+    let_next_kernel_start();
     const u64 step = u64(gridDim.x) * BLOCK * VECTOR;
     for (u64 first = (u64(blockIdx.x) * BLOCK + threadIdx.x) * VECTOR; first < TABLE_ENTRIES;
          first += step) {
         Pack<In, VECTOR> inputs;
-        Pack<Out, VECTOR> results;
         FOR_EACH (k, VECTOR)
             inputs[k] = bits_as<In>(u16(first + k));
-        Formula::apply(a, 0, inputs, results);
+        const Pack<Entry, VECTOR> entries = Function::apply(inputs);
         FOR_EACH (k, VECTOR)
-            table[first + k] = results[k];
+            table[first + k] = entries[k];
     }
+    wait_for_previous_kernel();
 }
 
-template <auto &Table>
-struct LookUp {
-    template <class Context, class In, class Out>
-    static INLINE void apply(const Arguments &, Context, const Pack<In, VECTOR> &inputs,
-                             Pack<Out, VECTOR> &results) {
-        FOR_EACH (k, VECTOR)
-            results[k] = Table[bits_as<u16>(inputs[k])];
-    }
-};
+template <class Entry, class In>
+INLINE Pack<Entry, VECTOR> look_up(const Entry *table, const Pack<In, VECTOR> &inputs) {
+    Pack<Entry, VECTOR> entries;
+    FOR_EACH (k, VECTOR)
+        entries[k] = table[bits_as<u16>(inputs[k])];
+    return entries;
+}

@@ -20,7 +20,7 @@ static const char taken_words[] =
     " typename typeof union unix unsigned using virtual void volatile wchar_t while xor xor_eq"
     /* What the body and the launcher use. */
     " args b8 bits_as blocks context convert draws elementwise flat_blocks is_aligned lane launch"
-    " round_stochastically rows set_value splat status tabulate tiled_blocks ";
+    " look_up round_stochastically rows set_value splat status table tabulate tiled_blocks ";
 
 static bool is_taken(const char *name, struct arena *arena) {
     enum dtype dtype;

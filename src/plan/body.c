@@ -78,6 +78,8 @@ static void emit_draws(struct codegen *gen, const char *draws) {
 void emit_body(struct codegen *gen, const char *draws) {
     const struct bench_case *c = gen->c;
     codegen_include(gen, "functions.cuh");
+    if (gen->table)
+        emit_table(gen);
     /* A generator has state, so it is passed by reference. */
     text_printf(&gen->body,
                 "struct Body {\n    template <class Context>\n"

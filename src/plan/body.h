@@ -7,10 +7,15 @@
  * generator that the loop owns. NULL means the native stream. */
 void emit_body(struct codegen *gen, const char *draws);
 
+/* `gen->table`, and the function that gives its entries. */
+void emit_table(struct codegen *gen);
 /* The statements, for each kind of case. */
 void emit_formula(struct codegen *gen);
 void emit_sampler(struct codegen *gen);
 void emit_torch_sampler(struct codegen *gen);
+
+/* Whether the node gets the GPU's approximate instructions, as `fast` and `half` allow. */
+bool body_approximates(const struct bench_case *c, const struct node *node);
 
 /* Helpers for the samplers. */
 void body_line(struct codegen *gen, const char *format, ...) PRINTF_LIKE(2);

@@ -1,5 +1,6 @@
 /* A program as C++: a statement for each node. */
 #include "plan/body.h"
+#include "plan/table.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -71,7 +72,7 @@ static const char *const fast_formulas[NODE_OP_COUNT] = {
     [NODE_TANH] = "approximate::tanh($0)",
 };
 
-static bool is_approximated(const struct bench_case *c, const struct node *node) {
+bool body_approximates(const struct bench_case *c, const struct node *node) {
     return c->impl == IMPL_TUNED && c->accuracy >= ACCURACY_FAST && node->type == DTYPE_F32 &&
            fast_formulas[node->op];
 }
@@ -95,7 +96,7 @@ static const char *variable(const struct codegen *gen, int position) {
 
 static void emit_lanes(struct codegen *gen, const struct node *node, int position) {
     struct text lane = {0};
-    const char *const *formulas = is_approximated(gen->c, node) ? fast_formulas : lane_formulas;
+    const char *const *formulas = body_approximates(gen->c, node) ? fast_formulas : lane_formulas;
     if (formulas == fast_formulas)
         codegen_include(gen, "approximate.cuh");
     // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): pack_formula takes the other nodes.
@@ -118,7 +119,7 @@ static const char *pair_formula(struct codegen *gen, const struct node *cast) {
         [NODE_ADD] = "add", [NODE_SUBTRACT] = "subtract", [NODE_MULTIPLY] = "multiply"};
     const struct node *nodes = gen->c->program->nodes, *operation = &nodes[cast->arguments[0]];
     if ((cast->type != DTYPE_F16 && cast->type != DTYPE_BF16) || !names[operation->op] ||
-        operation->type != DTYPE_F32)
+        operation->type != DTYPE_F32 || gen->table) /* A table may stand for the operands. */
         return NULL;
     int narrow[2];
     for (int k = 0; k < 2; k++) {
@@ -188,7 +189,7 @@ static const char *pack_formula(struct codegen *gen, const struct node *node,
     case NODE_INPUT:
         return gen->tensor_names[node->slot];
     case NODE_DIVIDE:
-        if (node->type != DTYPE_F32 || is_approximated(gen->c, node) || gen->vector < 4 ||
+        if (node->type != DTYPE_F32 || body_approximates(gen->c, node) || gen->vector < 4 ||
             is_uniform[node->arguments[0]] || !is_uniform[node->arguments[1]])
             return NULL;
         return arena_printf(arena, "fn::divide_by_uniform%s(%s, %s)",
@@ -228,18 +229,38 @@ static const bool *find_uniform_nodes(const struct codegen *gen) {
     return is_uniform;
 }
 
-void emit_formula(struct codegen *gen) {
+/* `is_needed` is NULL for every node, and `looked_up` is -1 for none. */
+static void emit_nodes(struct codegen *gen, const bool *is_needed, int looked_up) {
     const struct program *program = gen->c->program;
     const bool *is_uniform = find_uniform_nodes(gen);
     for (int k = 0; k < program->node_count; k++) {
-        if (is_read_in_place(gen, &program->nodes[k]))
+        if (is_read_in_place(gen, &program->nodes[k]) || (is_needed && !is_needed[k]))
             continue;
-        const char *formula = pack_formula(gen, &program->nodes[k], is_uniform);
+        const char *formula = k == looked_up ? arena_printf(&gen->plan->arena, "look_up(table, %s)",
+                                                            gen->tensor_names[gen->table->tensor])
+                                             : pack_formula(gen, &program->nodes[k], is_uniform);
         if (formula)
             body_line(gen, "const auto %s = %s;", variable(gen, k), formula);
         else
             emit_lanes(gen, &program->nodes[k], k);
     }
+}
+
+void emit_table(struct codegen *gen) {
+    const struct table *table = gen->table;
+    codegen_include(gen, "table.cuh");
+    text_printf(&gen->body,
+                "struct Entries {\n    static INLINE auto apply(const Pack<%s, VECTOR> &%s) {\n",
+                cpp_type(gen->c->tensors[table->tensor].dtype), gen->tensor_names[table->tensor]);
+    emit_nodes(gen, table->in_entry, -1);
+    body_line(gen, "return %s;", variable(gen, table->node));
+    text_printf(&gen->body, "    }\n};\n__device__ %s table[TABLE_ENTRIES];\n\n",
+                cpp_type(gen->c->program->nodes[table->node].type));
+}
+
+void emit_formula(struct codegen *gen) {
+    const struct program *program = gen->c->program;
+    emit_nodes(gen, gen->table ? gen->table->in_body : NULL, gen->table ? gen->table->node : -1);
     for (int t = 0; t < gen->c->tensor_count; t++)
         if (gen->c->tensors[t].is_output)
             body_line(gen, "%s = %s;", gen->tensor_names[t], variable(gen, program->results[t]));

@@ -91,10 +91,14 @@ static bool uses_dependent_launch(const struct codegen *gen) {
            (gen->is_exported || gen->facts->cuda_version >= 12030);
 }
 
-void codegen_begin_kernel(struct codegen *gen, const char *name) {
+void codegen_declare_kernel(struct codegen *gen, const char *name) {
     /* The device finds a kernel by its plain name, which two exported files must not share. */
     text_printf(&gen->kernels, "%sKERNEL %s(const Arguments args) {\n",
                 gen->is_exported ? "" : "extern \"C\" ", name);
+}
+
+void codegen_begin_kernel(struct codegen *gen, const char *name) {
+    codegen_declare_kernel(gen, name);
     gen->plan->is_dependent = uses_dependent_launch(gen);
     if (gen->plan->is_dependent)
         text_add(&gen->kernels, "    wait_for_previous_kernel();\n");

@@ -45,6 +45,7 @@ struct codegen {
     int least_blocks_per_sm; /* Caps the registers. 0 leaves them to the compiler. */
 
     bool repeats_in_packs[MAX_TENSORS]; /* A hint for the body, which must not rely on it. */
+    const struct table *table;          /* NULL where the body computes every node. */
     uint32_t shared_bytes;              /* Of each launch. */
 
     struct text includes, body, types, kernels;
@@ -78,7 +79,9 @@ const char *codegen_param(struct codegen *gen, enum dtype dtype, const char *par
 
 /* Declares the operand `Operand_NAME`. */
 void codegen_operand(struct codegen *gen, const struct schedule *sched, int tensor);
-/* Writes a kernel up to its first statement. */
+/* Writes a kernel up to its opening brace. */
+void codegen_declare_kernel(struct codegen *gen, const char *name);
+/* The same, and then the wait that a dependent launch needs. */
 void codegen_begin_kernel(struct codegen *gen, const char *name);
 /* Writes the kernel `elementwise`, which runs the type `Loop` on all the operands. */
 void codegen_elementwise_kernel(struct codegen *gen);

@@ -1,6 +1,7 @@
 #include "base/integer.h"
 #include "plan/body.h"
 #include "plan/planners.h"
+#include "plan/table.h"
 
 enum {
     CACHE_SHARE = 8, /* Data stay in the L2 cache while an eighth of its size streams through. */
@@ -81,15 +82,15 @@ void plan_flat(struct codegen *gen, const struct space *space, const char *draws
     uint64_t items = row_packs * loops_size(&sched.rows);
     bool ragged = sched.shifts_rows || columns % sched.vector;
 
-    bool has_table = table_helps(gen->c);
-    gen->plan->name = has_table ? "table" : plan_name(gen->c, &sched);
+    gen->table = table_choose(gen);
+    gen->plan->name = gen->table ? "table" : plan_name(gen->c, &sched);
     gen->vector = sched.vector;
     flat_choose_launch(gen, items);
     gen->columns_aligned = schedule_columns_are_aligned(&sched);
     codegen_include(gen, "flat.cuh");
     emit_body(gen, draws);
-    if (has_table)
-        table_emit(gen);
+    if (gen->table)
+        table_emit_kernel(gen);
     for (int t = 0; t < gen->c->tensor_count; t++)
         codegen_operand(gen, &sched, t);
     emit_indices_and_shifts(&gen->types, &sched);
@@ -105,8 +106,7 @@ void plan_flat(struct codegen *gen, const struct space *space, const char *draws
     gen->rule.row_shift = sched.rows.rank ? 0 : (uint64_t)schedule_row_shift(&sched, 0, 0);
     gen->rule.chunk_multiple = (uint64_t)order.dimensions[order.rank - 1].strides[0];
     gen->rule.index_margin += gen->rule.chunk_multiple * chunk_items * sched.vector;
-    text_printf(&gen->types, "using Loop = Flat<%s, Indices, Alignment, ",
-                has_table ? "LookUp<table>" : "Body");
+    text_add(&gen->types, "using Loop = Flat<Body, Indices, Alignment, ");
     emit_map(&gen->types, &order, 0);
     text_printf(&gen->types, ", %llu, %s>;\n", sched.rows.rank ? (unsigned long long)row_packs : 0,
                 sched.rows.rank && ragged ? "true" : "false");
@@ -119,7 +119,7 @@ void plan_flat(struct codegen *gen, const struct space *space, const char *draws
     const uint64_t sizes[] = {
         first_whole, max_u64(end_whole, first_whole) - first_whole, idle, chunks, items, columns};
     gen->size_count = COUNT_OF(sizes);
-    if (has_table)
+    if (gen->table)
         table_add_launch(gen, sizes);
     codegen_add_elementwise(gen, chunks, sizes, space->displacements);
 }

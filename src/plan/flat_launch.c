@@ -4,6 +4,10 @@
  * - The grid has a block for every chunk. A resident grid lets blocks drift apart in memory.
  * - Each SM keeps peak bandwidth * 2.45 us / SMs in flight, by unrolling, block size, or unused
  *   shared memory that holds blocks back. Less starves the memory, and more costs about 1%.
+ * - A thread moves at least 32 bytes. With 24, quantisation takes 4% longer.
+ * - Heavy arithmetic gets two packs a thread, in blocks of 128 that nothing holds back. Otherwise
+ *   silu takes 3% longer, and the gradient of gelu 8%.
+ * - A plain fill stores one pack a thread, in large blocks. Four packs cost 1% on the H200.
  * - A generator's thread stores 8 packs, since some of Philox's work is done once a thread. Where
  *   memory is the limit, 8 cost 0.5%, so it stores 4.
  * - A tensor with one value for a whole pack does not shorten the packs, and a division by it
@@ -11,6 +15,7 @@
  * - A small tensor's library functions get packs of 4, where packs of 8 cost 7 to 10%.
  * - Work that shares a broadcast input runs close together, or that input would leave L2. */
 #include "base/integer.h"
+#include "plan/arithmetic.h"
 #include "plan/occupancy.h"
 #include "plan/planners.h"
 
@@ -18,6 +23,7 @@ enum {
     STORES_PER_THREAD = 4,
     MAX_UNROLL = 8,
     SHORT_PACK = 4,
+    LEAST_BYTES_PER_THREAD = 32,
     BINOMIALS_PER_THREAD = 16, /* Averages out the rejected attempts. */
     MANY_BINOMIALS = 1 << 20,
     LARGEST_BLOCK = 1024,
@@ -26,9 +32,9 @@ enum {
     PHILOX_GB_PER_S = 30, /* What one SM can generate and store, with time to spare. */
 };
 
-static bool has_input(const struct bench_case *c, bool broadcast) {
+static bool streams_an_input(const struct bench_case *c) {
     for (int t = 0; t < c->tensor_count; t++)
-        if (c->tensors[t].is_input && tensor_is_broadcast(c, t) == broadcast)
+        if (c->tensors[t].is_input && !tensor_is_broadcast(c, t))
             return true;
     return false;
 }
@@ -42,6 +48,11 @@ static bool is_lean(const struct codegen *gen) {
         if (k >= MOST_LEAN_NODES || c->program->nodes[k].op >= NODE_SQRT)
             return false;
     return true;
+}
+
+static bool is_plain_fill(const struct codegen *gen) {
+    return is_lean(gen) && !program_uses(gen->c->program, NODE_INPUT) &&
+           !program_uses(gen->c->program, NODE_INDEX);
 }
 
 /* A generator that is bound by arithmetic gains from unrolling, which shares Philox's set-up. */
@@ -74,19 +85,38 @@ int flat_choose_vector(const struct codegen *gen, const struct space *space) {
     return is_latency_bound(gen) && vector > SHORT_PACK ? SHORT_PACK : vector;
 }
 
+static bool has_heavy_arithmetic(const struct codegen *gen) {
+    return arithmetic_is_heavy(gen) && !gen->table;
+}
+
+/* A table or a broadcast input is read again from L1. One value a pack can do without, unless the
+ * arithmetic is slow as well: quantisation loses 2% with a small L1. */
+static bool needs_l1(const struct codegen *gen) {
+    for (int t = 0; t < gen->c->tensor_count; t++)
+        if (tensor_is_broadcast(gen->c, t) &&
+            !(gen->repeats_in_packs[t] && arithmetic_is_light(gen)))
+            return true;
+    return gen->table;
+}
+
 static int choose_unroll(const struct codegen *gen, uint64_t items) {
     const struct bench_case *c = gen->c;
     if (c->op->kind == OP_BINOMIAL || is_latency_bound(gen))
         return 1;
+    uint64_t threads = gen->facts->resident_threads;
     uint64_t unroll = is_compute_bound(gen) ? MAX_UNROLL : STORES_PER_THREAD;
-    if (has_input(c, false)) {
+    if (streams_an_input(c)) {
         uint64_t offered = occupancy_pack_bytes(gen) * gen->facts->threads_per_sm;
         uint64_t enough = occupancy_wanted_bytes(gen) * 2 / 3;
         for (unroll = 1; unroll < MAX_UNROLL && unroll * offered < enough;)
             unroll *= 2;
+    } else if (is_plain_fill(gen)) {
+        unroll = 1;
     }
+    if (unroll == 1 && streams_an_input(c) && items >= LEAST_WAVES * threads &&
+        (occupancy_pack_bytes(gen) < LEAST_BYTES_PER_THREAD || has_heavy_arithmetic(gen)))
+        return 2;
     /* For only a few waves, half as many blocks launch sooner. */
-    uint64_t threads = gen->facts->resident_threads;
     if (unroll == 1 && !case_is_random(c) && items > threads / 4 && items < LEAST_WAVES * threads)
         return 2;
     /* A small tensor needs all the threads that it can get. */
@@ -95,25 +125,36 @@ static int choose_unroll(const struct codegen *gen, uint64_t items) {
     return (int)unroll;
 }
 
+/* They lower the traffic a little, as each waits for its last warp. */
+static void use_large_blocks(struct codegen *gen) {
+    gen->block = (int)min_u64(gen->facts->threads_per_sm / 2, LARGEST_BLOCK);
+    gen->least_blocks_per_sm = 2;
+}
+
 void flat_choose_launch(struct codegen *gen, uint64_t items) {
     const struct bench_case *c = gen->c;
     gen->unroll = c->launch.unroll ? (int)c->launch.unroll : choose_unroll(gen, items);
     if (c->op->kind == OP_BINOMIAL && !c->launch.block)
         gen->block /= 2; /* A block holds its shared memory until its slowest warp is done. */
     uint64_t wanted = occupancy_wanted_bytes(gen);
-    if (c->launch.block || !wanted || !has_input(c, false) || c->op->kind == OP_BINOMIAL ||
+    if (c->launch.block || !wanted || c->op->kind == OP_BINOMIAL ||
         items / gen->unroll < LEAST_WAVES * gen->facts->resident_threads)
         return;
 
+    if (is_plain_fill(gen))
+        use_large_blocks(gen);
+    if (!streams_an_input(c))
+        return;
+    if (has_heavy_arithmetic(gen)) {
+        gen->block /= 2;
+        return;
+    }
     uint64_t most = (uint64_t)gen->facts->threads_per_sm / gen->block;
     uint64_t needed = cdiv(wanted, occupancy_pack_bytes(gen) * gen->unroll * gen->block);
-    /* Arithmetic still needs most of the threads, and a broadcast or a table needs L1. */
-    if (needed < most && !has_input(c, true) && !table_helps(c) &&
+    /* Arithmetic still needs most of the threads. */
+    if (needed < most && !needs_l1(gen) &&
         occupancy_limit_blocks(gen, max_u64(needed, most * 3 / 4)))
         return;
-    /* Large blocks also lower the traffic a little, as each waits for its last warp. */
-    if (needed <= most && is_lean(gen)) {
-        gen->block = (int)min_u64(gen->facts->threads_per_sm / 2, LARGEST_BLOCK);
-        gen->least_blocks_per_sm = 2;
-    }
+    if (needed <= most && is_lean(gen))
+        use_large_blocks(gen);
 }

@@ -1,4 +1,5 @@
 sources += files(
+  'arithmetic.c',
   'body.c',
   'body_formula.c',
   'body_sampler.c',

@@ -12,14 +12,18 @@ uint64_t occupancy_wanted_bytes(const struct codegen *gen) {
                            : 0;
 }
 
-uint64_t occupancy_pack_bytes(const struct codegen *gen) {
+uint64_t occupancy_element_bytes(const struct bench_case *c) {
     uint64_t bytes = 0;
-    for (int t = 0; t < gen->c->tensor_count; t++) {
-        const struct tensor *tensor = &gen->c->tensors[t];
-        if (!tensor->packed_bits && !tensor_is_broadcast(gen->c, t))
+    for (int t = 0; t < c->tensor_count; t++) {
+        const struct tensor *tensor = &c->tensors[t];
+        if (!tensor->packed_bits && !tensor_is_broadcast(c, t))
             bytes += (uint64_t)dtypes[tensor->dtype].bytes * (tensor->is_input + tensor->is_output);
     }
-    return bytes * gen->vector;
+    return bytes;
+}
+
+uint64_t occupancy_pack_bytes(const struct codegen *gen) {
+    return occupancy_element_bytes(gen->c) * gen->vector;
 }
 
 uint64_t occupancy_shared_bytes(const struct codegen *gen, uint64_t blocks) {

@@ -6,7 +6,8 @@
 /* The bytes that an SM must have in flight to keep memory busy; 0 if unknown. More only scatters
  * the accesses over more DRAM pages. */
 uint64_t occupancy_wanted_bytes(const struct codegen *gen);
-/* The bytes that one pack moves to and from memory, broadcasts aside. */
+/* The bytes that one element or one pack moves to and from memory, broadcasts aside. */
+uint64_t occupancy_element_bytes(const struct bench_case *c);
 uint64_t occupancy_pack_bytes(const struct codegen *gen);
 /* The shared memory of each block, when `blocks` share an SM. */
 uint64_t occupancy_shared_bytes(const struct codegen *gen, uint64_t blocks);

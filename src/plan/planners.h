@@ -15,10 +15,6 @@ struct schedule flat_schedule(const struct bench_case *c, const struct space *sp
 int flat_choose_vector(const struct codegen *gen, const struct space *space);
 /* Sets its block, unroll and occupancy limits, for `items` packs. */
 void flat_choose_launch(struct codegen *gen, uint64_t items);
-/* A table of results, for the flat loop. Its launch goes before the loop's, and has its sizes. */
-bool table_helps(const struct bench_case *c);
-void table_emit(struct codegen *gen);
-void table_add_launch(struct codegen *gen, const uint64_t *sizes);
 /* False, with `gen` untouched, when tiles would not help. */
 bool plan_tiled(struct codegen *gen, const struct space *space, const char *draws);
 void plan_torch(struct codegen *gen);

@@ -1,6 +1,7 @@
 """Ways through the tuned kernels that only certain sizes and dtypes take."""
 
 import numpy as np
+import pytest
 
 
 def test_pair_arithmetic_on_every_value(gpuelem, device):
@@ -34,12 +35,21 @@ def test_binomials_in_batches(gpuelem, device):
     assert batched["check"]["checksum"] == one_by_one["check"]["checksum"]
 
 
-def test_a_table_gives_the_formulas_own_result_for_every_input(gpuelem, device):
-    np.save(gpuelem.folder / "x.npy", np.arange(1 << 16, dtype=np.uint16))
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "x * tanh(log1p(exp(x)))",
+        "x = mish(x) * erf(x)",
+        "y * (erf(x) + x * exp(-x * x) + atan(x))",
+        "bf16(mish(x) * erf(x)) * y",
+    ],
+)
+def test_a_table_gives_the_formulas_own_result_for_every_input(gpuelem, device, formula):
+    values = np.arange(1 << 16, dtype=np.uint16)
+    np.save(gpuelem.folder / "x.npy", np.broadcast_to(values, (256, 1 << 16)))
     case = {
-        "expr": "x * tanh(log1p(exp(x)))",
+        "expr": formula,
         "dtype": "bf16",
-        "shape": [256, 65536],
         "inputs": {"x": {"file": "x.npy", "bits": True}},
         "impl": ["tuned", "classic"],
     }

@@ -6,6 +6,7 @@
  * which gives both tensors runs of 256 bytes and takes 32 KiB. Each of 512 threads then stores 4
  * packs. */
 #include "base/integer.h"
+#include "plan/arithmetic.h"
 #include "plan/body.h"
 #include "plan/occupancy.h"
 #include "plan/planners.h"
@@ -14,6 +15,7 @@
 enum {
     LONG_RUN = 256,
     TILE_PACKS = 2048, /* Wide elements need half as many. */
+    SMALL_TILE_PACKS = 512,
     LEAST_TILES_PER_SM = 4,
     MOST_PACKS_PER_THREAD = 32,
     MOST_PACKS_AT_ONCE = 4,
@@ -40,23 +42,27 @@ static bool is_too_large_for_direct_loads(const struct tiling *tiling) {
            (tiling_whole_columns(tiling) != 0 || tiling->sched.vector == WIDEST_ACCESS);
 }
 
-/* Whether half as large a tile has runs that are long enough, and work for every thread. */
-static bool half_would_do(struct tile tile, int vector) {
-    int64_t volume = (int64_t)TILE_PACKS / 2 * vector, held = 1;
-    tile_choose_shape(&tile, volume, vector);
-    for (int d = 0; d < MAX_RANK; d++)
-        held *= tile.sizes[d];
+/* The elements that a tile of at most `packs` holds, or 0 if its runs would be too short. */
+static int64_t volume_with_long_runs(struct tile tile, int64_t packs, int vector) {
+    tile_choose_shape(&tile, packs * vector, vector);
     for (int t = 0; t < tile.c->tensor_count; t++)
         if ((tile.staged[t] || t == tile.space->out) && tile_run_of(&tile, t).bytes < LONG_RUN)
-            return false;
-    return held == volume;
+            return 0;
+    int64_t volume = 1;
+    for (int d = 0; d < MAX_RANK; d++)
+        volume *= tile.sizes[d];
+    return volume;
 }
 
 static int64_t wanted_packs(const struct tile *tile, const struct codegen *gen, int vector) {
     if (tile->c->launch.unroll)
         return (int64_t)tile->c->launch.unroll * gen->block;
-    int64_t packs =
-        has_wide_elements(tile) || half_would_do(*tile, vector) ? TILE_PACKS / 2 : TILE_PACKS;
+    /* Half as large a tile will do if it has work for every thread. */
+    int64_t packs = TILE_PACKS, half = TILE_PACKS / 2;
+    if (has_wide_elements(tile) || volume_with_long_runs(*tile, half, vector) == half * vector)
+        packs = half;
+    if (arithmetic_is_heavy(gen) && volume_with_long_runs(*tile, SMALL_TILE_PACKS, vector))
+        packs = SMALL_TILE_PACKS;
     uint64_t least_tiles = (uint64_t)LEAST_TILES_PER_SM * gen->facts->sm_count;
     while (packs > gen->block && tile->c->count < least_tiles * packs * vector)
         packs /= 2;
@@ -81,13 +87,17 @@ static bool choose_tiling(struct tiling *tiling, const struct codegen *gen) {
     return false;
 }
 
-/* Whole packs and few lanes take few registers, so larger blocks fit. */
+/* Whole packs and few lanes take few registers, so larger blocks fit. Heavy arithmetic gets small
+ * tiles and blocks, so that some load while the others compute. */
 static void choose_launch(struct codegen *gen, struct tiling *tiling) {
     uint64_t wanted = occupancy_wanted_bytes(gen);
     bool is_full = tiling_whole_columns(tiling) == 0 && tiling->items >= TILE_PACKS / 2;
     bool is_lean = has_wide_elements(&tiling->tile) ? tiling->items > TILE_PACKS / 4 : is_full;
     gen->shared_bytes = (uint32_t)tiling->shared_bytes;
-    if (!gen->c->launch.block && wanted && is_lean) {
+    bool is_free = !gen->c->launch.block && wanted;
+    if (is_free && arithmetic_is_heavy(gen)) {
+        gen->block /= tiling->items <= SMALL_TILE_PACKS ? 2 : 1;
+    } else if (is_free && is_lean) {
         gen->block *= 2;
         /* A block has no loads in flight for a third of its time. */
         if (is_full && !has_direct_input(&tiling->tile))

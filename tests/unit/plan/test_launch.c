@@ -94,7 +94,7 @@ static void a_small_tensor_spreads_slow_functions_over_more_threads(void **state
     assert_int_equal(threads_of("{\"expr\": \"gelu(x)\", \"dtype\": \"bf16\", \"size\": \"1Mi\"}"),
                      1 << 18);
     assert_int_equal(threads_of("{\"expr\": \"gelu(x)\", \"dtype\": \"bf16\", \"size\": \"64Mi\"}"),
-                     1 << 23);
+                     1 << 22);
 }
 
 static void a_wide_scale_for_each_row_does_not_shorten_the_packs(void **state) {
@@ -102,6 +102,32 @@ static void a_wide_scale_for_each_row_does_not_shorten_the_packs(void **state) {
     assert_int_equal(threads_of("{\"op\": \"div\", \"dtype\": \"bf16\", \"shape\": [8192, 8192], "
                                 "\"inputs\": {\"y\": {\"dtype\": \"f32\", \"shape\": [8192, 1]}}}"),
                      1 << 23);
+}
+
+static void a_thread_moves_at_least_32_bytes(void **state) {
+    (void)state;
+    assert_int_equal(
+        threads_of("{\"op\": \"copy\", \"size\": \"64Mi\", \"out\": {\"dtype\": \"bf16\"}}"),
+        1 << 23);
+}
+
+static void heavy_arithmetic_gets_small_blocks_that_nothing_holds_back(void **state) {
+    (void)state;
+    struct shape_of_launch flat = launch_of(
+        "{\"expr\": \"erf(x) * erf(y)\", \"dtype\": \"bf16\", \"size\": \"64Mi\"}", &h100);
+    assert_int_equal(flat.block, 128);
+    assert_int_equal(flat.shared_bytes, 0);
+    struct shape_of_launch tiled =
+        launch_of("{\"expr\": \"gelu(x)\", \"dtype\": \"f16\", \"shape\": [64, 3, 65536], "
+                  "\"inputs\": {\"x\": {\"order\": [0, 2, 1]}}}",
+                  &h100);
+    assert_int_equal(tiled.block, 128);
+}
+
+static void a_plain_fill_stores_one_pack_a_thread(void **state) {
+    (void)state;
+    assert_int_equal(threads_of("{\"op\": \"fill\", \"size\": \"256Mi\"}"), 1 << 26);
+    assert_int_equal(launch_of("{\"op\": \"fill\", \"size\": \"256Mi\"}", &h100).block, 1024);
 }
 
 static void overrides_win(void **state) {
@@ -155,12 +181,14 @@ static void a_table_serves_only_a_slow_function_of_16_bits(void **state) {
     const char *large = "\"dtype\": \"bf16\", \"size\": \"16Mi\"";
     assert_true(has_table("mish(x)", large));
     assert_false(has_table("gelu(x)", large));
-    assert_false(has_table("mish(x) * y", large));
-    assert_false(has_table("mish(x) + i", large));
+    assert_true(has_table("mish(x) * y", large));
+    assert_true(has_table("mish(x) + i", large));
+    assert_false(has_table("mish(x * y)", large));
+    assert_false(has_table("mish(x + i)", large));
     assert_false(has_table("mish(x) + rand()", large));
     assert_false(has_table("mish(x)", "\"dtype\": \"f32\", \"size\": \"16Mi\""));
     assert_false(has_table("mish(x)", "\"dtype\": \"bf16\", \"size\": \"1Mi\""));
-    assert_false(has_table("mish(x) * a",
+    assert_false(has_table("mish(x * a)",
                            "\"dtype\": \"bf16\", \"size\": \"16Mi\", \"params\": {\"a\": 2}"));
 }
 
@@ -202,6 +230,9 @@ int main(void) {
         cmocka_unit_test(two_large_blocks_fill_a_smaller_sm),
         cmocka_unit_test(a_small_tensor_spreads_slow_functions_over_more_threads),
         cmocka_unit_test(a_wide_scale_for_each_row_does_not_shorten_the_packs),
+        cmocka_unit_test(a_thread_moves_at_least_32_bytes),
+        cmocka_unit_test(heavy_arithmetic_gets_small_blocks_that_nothing_holds_back),
+        cmocka_unit_test(a_plain_fill_stores_one_pack_a_thread),
         cmocka_unit_test(overrides_win),
         cmocka_unit_test(dependent_launch_needs_a_new_gpu_and_driver),
         cmocka_unit_test(a_table_serves_only_a_slow_function_of_16_bits),
