@@ -14,28 +14,22 @@ INLINE T negate(T a) {
     return T(-Wrapping<T>(a));
 }
 
-template <class T>
-INLINE T add(T a, T b) {
-    return T(Wrapping<T>(a) + Wrapping<T>(b));
-}
+// Whatever nvcc's --fmad, these intrinsics are never fused into an FMA, even with a product that
+// ends a library function.
+#define NEVER_FUSED(name, symbol, single, twice)                                                   \
+    template <class T>                                                                             \
+    INLINE T name(T a, T b) {                                                                      \
+        if constexpr (PTX_ARCH && same<T, f32>)                                                    \
+            return single(a, b);                                                                   \
+        else if constexpr (PTX_ARCH && same<T, f64>)                                               \
+            return twice(a, b);                                                                    \
+        else                                                                                       \
+            return T(Wrapping<T>(a) symbol Wrapping<T>(b));                                        \
+    }
 
-template <class T>
-INLINE T subtract(T a, T b) {
-    return T(Wrapping<T>(a) - Wrapping<T>(b));
-}
-
-// The intrinsics are never fused into an FMA, so results do not depend on nvcc's --fmad.
-template <class T>
-INLINE T multiply(T a, T b) {
-#if PTX_ARCH
-    if constexpr (same<T, f32>)
-        return __fmul_rn(a, b);
-    else if constexpr (same<T, f64>)
-        return __dmul_rn(a, b);
-    else
-#endif
-        return T(Wrapping<T>(a) * Wrapping<T>(b));
-}
+NEVER_FUSED(add, +, __fadd_rn, __dadd_rn)
+NEVER_FUSED(subtract, -, __fsub_rn, __dsub_rn)
+NEVER_FUSED(multiply, *, __fmul_rn, __dmul_rn)
 
 // The check reports a zero divisor; here it only must not trap.
 template <class T>

@@ -16,6 +16,9 @@
 //
 // That k fails outside [0, N]. It is accepted if h >= 0.07 and v <= 0.92 - 4.2 / b, or else if
 // ln(v * (2.83 + 5.1 / b) * s / (a / h^2 + b)) <= ln(P(K = k) / P(K = m)).
+//
+// Where a product meets a sum, fn::multiply or fn::subtract keeps nvcc from fusing the two, which
+// would change rare draws in an exported kernel.
 #pragma once
 
 #include "distributions.cuh"
@@ -30,8 +33,9 @@ INLINE Real stirling_error(Real k) {
     if (k < 10)
         return Real(first_ten[k > 0 ? int(k) : 0]);
     Real inverse = 1 / (k + 1), square = inverse * inverse;
-    return fn::fma(fn::fma(Real(1.0 / 1260), square, Real(-1.0 / 360)), square, Real(1.0 / 12)) *
-           inverse;
+    Real series =
+        fn::fma(fn::fma(Real(1.0 / 1260), square, Real(-1.0 / 360)), square, Real(1.0 / 12));
+    return fn::multiply(series, inverse);
 }
 
 namespace sample {
@@ -50,7 +54,7 @@ struct Binomial {
         Real odds = q / (1 - q) / 8, mass = fn::exp(n * fn::log1p(-q)),
              last = fn::fmin(n, Real(64));
         for (k = 0; u > mass && k < last;) {
-            u -= mass;
+            u = fn::subtract(u, mass);
             mass *= (n - k) * odds;
             k += 1;
             u *= k / 8;
@@ -83,23 +87,24 @@ struct Binomial {
     // log2 of the factor by which the last test passes, from approximate instructions and one term
     // of Stirling's series. It settles nearly every attempt, and never contradicts the quick test.
     INLINE f32 approximate_margin(f32 v, f32 s, f32 a, f32 b, f32 h, f32 k) const {
-        using approximate::log2, approximate::reciprocal;
+        using approximate::log2, approximate::reciprocal, fn::multiply;
         f32 m = floorf((n + 1) * q), over_m = reciprocal(m + 1), over_k = reciprocal(k + 1);
         f32 over_rest_m = reciprocal(n - m + 1), over_rest_k = reciprocal(n - k + 1);
         f32 drawn = v * fmaf(2.83f, b, 5.1f) * s * h * h * reciprocal(b * fmaf(b, h * h, a));
-        return (k + 0.5f) * log2((m + 1) * over_k) +
-               (n - k + 0.5f) * log2((n - m + 1) * over_rest_k) +
-               (k - m) * log2(q * (n - m + 1) * over_m * reciprocal(1 - q)) +
-               (over_m + over_rest_m - over_k - over_rest_k) * (1.442695f / 12) - log2(drawn);
+        return multiply(k + 0.5f, log2((m + 1) * over_k)) +
+               multiply(n - k + 0.5f, log2((n - m + 1) * over_rest_k)) +
+               multiply(k - m, log2(q * (n - m + 1) * over_m * reciprocal(1 - q))) +
+               multiply(over_m + over_rest_m - over_k - over_rest_k, 1.442695f / 12) - log2(drawn);
     }
 
     // ln(P(k) / P(mode)), arranged so that every logarithm of a ratio near 1 keeps its digits.
     INLINE Real log_mass_ratio(Real k) const {
         Real m = fn::floor((n + 1) * q), past = k - m;
-        return (k + Real(0.5)) * fn::log1p(-past / (k + 1)) +
-               (n - k + Real(0.5)) * fn::log1p(past / (n - k + 1)) +
-               past * fn::log(q * (n - m + 1) / ((1 - q) * (m + 1))) + stirling_error(m) +
-               stirling_error(n - m) - stirling_error(k) - stirling_error(n - k);
+        return fn::multiply(k + Real(0.5), fn::log1p(-past / (k + 1))) +
+               fn::multiply(n - k + Real(0.5), fn::log1p(past / (n - k + 1))) +
+               fn::multiply(past, fn::log(q * (n - m + 1) / ((1 - q) * (m + 1)))) +
+               stirling_error(m) + stirling_error(n - m) - stirling_error(k) -
+               stirling_error(n - k);
     }
 };
 

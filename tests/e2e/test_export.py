@@ -144,3 +144,35 @@ def test_the_sample_passes_its_sweep_through_its_launchers(gpuelem, device):
     configs = sorted((gpuelem.folder / "out").glob("*.json"))
     outcome = gpuelem("verify", "--sweep", "--device", device, "--format", "json", *configs)
     assert [result["sweep_variants"] > 20 for result in outcome.passed()] == [True] * len(SAMPLE)
+
+
+# Each has a product inside a library function or a sampler, and then a sum.
+FUSABLE = [
+    {
+        "name": "draws",
+        "op": "binomial",
+        "inputs": {"count": {"fill": 100}, "prob": {"range": [0, 1]}},
+    },
+    {"name": "noise", "expr": "randn() + silu(x)"},
+]
+
+
+@pytest.mark.toolkit
+@pytest.mark.parametrize("case", FUSABLE)
+def test_nvcc_finds_nothing_to_fuse(gpuelem, case):
+    assert export(gpuelem, {**case, "size": 100}).code == 0
+    counts = []
+    for option in ["--fmad=true", "--fmad=false"]:
+        build = [NVCC, "-arch=sm_90", option, "-ptx", f"out/{case['name']}.cu", "-o", "code.ptx"]
+        subprocess.run(build, cwd=gpuelem.folder, check=True)
+        counts.append((gpuelem.folder / "code.ptx").read_text().count("fma.rn.f32"))
+    assert counts[0] == counts[1] > 0
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("case", FUSABLE)
+def test_an_export_draws_what_tuned_draws(gpuelem, case):
+    assert export(gpuelem, {**case, "size": "64Mi"}).code == 0
+    outcome = gpuelem("verify", "--format", "json", "cases.json", f"out/{case['name']}.json")
+    tuned, exported = (result["check"]["checksum"] for result in outcome.passed())
+    assert tuned == exported
