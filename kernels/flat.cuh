@@ -15,9 +15,7 @@ struct Flat {
     template <class... Operands>
     static INLINE void run(const Arguments &a, Operands... operands) {
         grid_stride(Index(a.sizes[CHUNKS]), [&](Index turn) {
-            Index chunk = ChunkOrder::at(turn);
-            // The first threads idle, so that warps start on cache lines. Their `item` wraps.
-            Index item = chunk * BLOCK * UNROLL + thread_in_block() - Index(a.sizes[IDLE_ITEMS]);
+            Index chunk = ChunkOrder::at(turn), item = first_item(a, chunk);
             if constexpr (RaggedRows) {
                 step<true, UNROLL>(a, item, operands...);
             } else {
@@ -38,7 +36,23 @@ struct Flat {
         });
     }
 
+    // The first `Blocks` do this before they wait for the previous kernel, whose last blocks leave
+    // the memory idle. L2 is coherent, so the loads still see whatever that kernel writes.
+    template <u32 Blocks, class... Operands>
+    static INLINE void prefetch(const Arguments &a, Operands... operands) {
+        if (blockIdx.x >= Blocks)
+            return;
+        Index item = first_item(a, ChunkOrder::at(blockIdx.x));
+        FOR_EACH (u, UNROLL)
+            (operands.prefetch(a, locate<true>(a, item + u * BLOCK)), ...);
+    }
+
   private:
+    // The first threads idle, so that warps start on cache lines. Their item wraps.
+    static INLINE Index first_item(const Arguments &a, Index chunk) {
+        return chunk * BLOCK * UNROLL + thread_in_block() - Index(a.sizes[IDLE_ITEMS]);
+    }
+
     template <bool Ragged>
     static INLINE Span locate(const Arguments &a, Index item) {
         Index row = 0;

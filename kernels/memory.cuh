@@ -21,6 +21,12 @@ INLINE Words<T, N> words_of(const Pack<T, N> &pack) {
     return bits_as<Words<T, N>>(pack);
 }
 
+INLINE void prefetch_to_l2([[maybe_unused]] const void *address) {
+#if PTX_ARCH
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#endif
+}
+
 template <i64 Step, int N, class T>
 INLINE Words<T, N> load_lanes(const T *first, int begin, int end) {
     Pack<T, N> pack;

@@ -97,6 +97,7 @@ struct Registers {
 
     Pack<T, VECTOR> packs[UNROLL];
 
+    INLINE void prefetch(const Arguments &, const Span &) {}
     INLINE void stage(const Arguments &, Index, char *) {}
     template <bool Jumps>
     INLINE void load(const Arguments &, const Span &, int) {}
@@ -111,6 +112,10 @@ struct Operand : Registers<T> {
 
     static INLINE T *row(const Arguments &a, const Span &span) {
         return (T *)a.tensors[Slot] + Pattern::row_start(span.tile, span.row);
+    }
+    INLINE void prefetch(const Arguments &a, const Span &span) {
+        if constexpr (Use & READ)
+            prefetch_to_l2(row(a, span) + Pattern::column(span, span.begin));
     }
     template <bool Jumps>
     INLINE void load(const Arguments &a, const Span &span, int item) {

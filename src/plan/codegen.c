@@ -85,7 +85,7 @@ void codegen_operand(struct codegen *gen, const struct schedule *sched, int t) {
 }
 
 /* It needs sm_90, and a graph can capture it from CUDA 12.3 on. */
-static bool uses_dependent_launch(const struct codegen *gen) {
+bool codegen_uses_dependent_launch(const struct codegen *gen) {
     return gen->c->impl == IMPL_TUNED && !gen->c->launch.is_serial &&
            gen->facts->kind == DEVICE_CUDA && gen->facts->architecture >= 90 &&
            (gen->is_exported || gen->facts->cuda_version >= 12030);
@@ -97,19 +97,23 @@ void codegen_declare_kernel(struct codegen *gen, const char *name) {
                 gen->is_exported ? "" : "extern \"C\" ", name);
 }
 
-void codegen_begin_kernel(struct codegen *gen, const char *name) {
-    codegen_declare_kernel(gen, name);
-    gen->plan->is_dependent = uses_dependent_launch(gen);
-    if (gen->plan->is_dependent)
-        text_add(&gen->kernels, "    wait_for_previous_kernel();\n");
+static void emit_loop_call(struct codegen *gen, const char *function) {
+    text_printf(&gen->kernels, "    Loop::%s(args", function);
+    for (int t = 0; t < gen->c->tensor_count; t++)
+        text_printf(&gen->kernels, ", Operand_%s{}", gen->tensor_names[t]);
+    text_add(&gen->kernels, ");\n");
 }
 
 void codegen_elementwise_kernel(struct codegen *gen) {
-    codegen_begin_kernel(gen, "elementwise");
-    text_add(&gen->kernels, "    Loop::run(args");
-    for (int t = 0; t < gen->c->tensor_count; t++)
-        text_printf(&gen->kernels, ", Operand_%s{}", gen->tensor_names[t]);
-    text_add(&gen->kernels, ");\n}\n");
+    codegen_declare_kernel(gen, "elementwise");
+    gen->plan->is_dependent = codegen_uses_dependent_launch(gen);
+    if (gen->prefetching_blocks)
+        emit_loop_call(gen,
+                       arena_printf(&gen->plan->arena, "prefetch<%d>", gen->prefetching_blocks));
+    if (gen->plan->is_dependent)
+        text_add(&gen->kernels, "    wait_for_previous_kernel();\n");
+    emit_loop_call(gen, "run");
+    text_add(&gen->kernels, "}\n");
 }
 
 void codegen_add_step(struct codegen *gen, struct step step) {

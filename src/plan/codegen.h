@@ -47,6 +47,7 @@ struct codegen {
     bool repeats_in_packs[MAX_TENSORS]; /* A hint for the body, which must not rely on it. */
     const struct table *table;          /* NULL where the body computes every node. */
     uint32_t shared_bytes;              /* Of each launch. */
+    int prefetching_blocks;             /* Of a flat loop with dependent launch. */
 
     struct text includes, body, types, kernels;
     struct kernel_value *values;
@@ -66,6 +67,7 @@ struct launch_call {
 struct codegen codegen_start(const struct bench_case *c, const struct device_facts *facts,
                              struct plan *plan);
 void codegen_include(struct codegen *gen, const char *file);
+bool codegen_uses_dependent_launch(const struct codegen *gen);
 const char *cpp_type(enum dtype dtype);
 const char *cpp_role(const struct tensor *tensor);
 
@@ -81,8 +83,6 @@ const char *codegen_param(struct codegen *gen, enum dtype dtype, const char *par
 void codegen_operand(struct codegen *gen, const struct schedule *sched, int tensor);
 /* Writes a kernel up to its opening brace. */
 void codegen_declare_kernel(struct codegen *gen, const char *name);
-/* The same, and then the wait that a dependent launch needs. */
-void codegen_begin_kernel(struct codegen *gen, const char *name);
 /* Writes the kernel `elementwise`, which runs the type `Loop` on all the operands. */
 void codegen_elementwise_kernel(struct codegen *gen);
 

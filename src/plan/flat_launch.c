@@ -13,6 +13,8 @@
  * - A tensor with one value for a whole pack does not shorten the packs, and a division by it
  *   shares one reciprocal. Quantisation and normalisation are otherwise bound by arithmetic.
  * - A small tensor's library functions get packs of 4, where packs of 8 cost 7 to 10%.
+ * - With dependent launch, the first half of a wave prefetches its inputs while the previous kernel
+ *   ends, which saves up to 1 us. On a large tensor the extra instructions can cost as much.
  * - Work that shares a broadcast input runs close together, or that input would leave L2. */
 #include "base/integer.h"
 #include "plan/arithmetic.h"
@@ -26,6 +28,7 @@ enum {
     LEAST_BYTES_PER_THREAD = 32,
     BINOMIALS_PER_THREAD = 16, /* Averages out the rejected attempts. */
     MANY_BINOMIALS = 1 << 20,
+    MOST_PREFETCHED = 1 << 24,
     LARGEST_BLOCK = 1024,
     MOST_LEAN_NODES = 12,
     LEAST_WAVES = 4,      /* Below that, how evenly the blocks spread matters most. */
@@ -116,8 +119,9 @@ static int choose_unroll(const struct codegen *gen, uint64_t items) {
     if (unroll == 1 && streams_an_input(c) && items >= LEAST_WAVES * threads &&
         (occupancy_pack_bytes(gen) < LEAST_BYTES_PER_THREAD || has_heavy_arithmetic(gen)))
         return 2;
-    /* For only a few waves, half as many blocks launch sooner. */
-    if (unroll == 1 && !case_is_random(c) && items > threads / 4 && items < LEAST_WAVES * threads)
+    /* For only a few waves, half as many blocks launch sooner. Dependent launch hides that time. */
+    if (unroll == 1 && !case_is_random(c) && !codegen_uses_dependent_launch(gen) &&
+        items > threads / 4 && items < LEAST_WAVES * threads)
         return 2;
     /* A small tensor needs all the threads that it can get. */
     while (unroll > 1 && items / unroll < threads)
@@ -136,6 +140,8 @@ void flat_choose_launch(struct codegen *gen, uint64_t items) {
     gen->unroll = c->launch.unroll ? (int)c->launch.unroll : choose_unroll(gen, items);
     if (c->op->kind == OP_BINOMIAL && !c->launch.block)
         gen->block /= 2; /* A block holds its shared memory until its slowest warp is done. */
+    if (codegen_uses_dependent_launch(gen) && streams_an_input(c) && c->count <= MOST_PREFETCHED)
+        gen->prefetching_blocks = (int)(gen->facts->resident_threads / gen->block / 2);
     uint64_t wanted = occupancy_wanted_bytes(gen);
     if (c->launch.block || !wanted || c->op->kind == OP_BINOMIAL ||
         items / gen->unroll < LEAST_WAVES * gen->facts->resident_threads)

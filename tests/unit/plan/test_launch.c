@@ -167,6 +167,24 @@ static void dependent_launch_needs_a_new_gpu_and_driver(void **state) {
     assert_false(starts_early("\"op\": \"randperm\"", &h100));
 }
 
+static bool prefetches(const char *json) {
+    struct plan plan = plan_of(json, &h100);
+    bool found = strstr(plan.job.source.text, "Loop::prefetch") != NULL;
+    plan_free(&plan);
+    return found;
+}
+
+static void a_small_dependent_launch_prefetches_and_does_not_unroll(void **state) {
+    (void)state;
+    const char *small = "{\"op\": \"add\", \"size\": \"1Mi\"}";
+    const char *serial = "{\"op\": \"add\", \"size\": \"1Mi\", \"launch\": {\"dependent\": false}}";
+    assert_true(prefetches(small));
+    assert_false(prefetches(serial));
+    assert_false(prefetches(large_add));
+    assert_int_equal(threads_of(small), 1 << 18);
+    assert_int_equal(threads_of(serial), 1 << 17);
+}
+
 static bool has_table(const char *formula, const char *keys) {
     char *json = xprintf("{\"expr\": \"%s\", %s}", formula, keys);
     struct plan plan = plan_of(json, &h100);
@@ -235,6 +253,7 @@ int main(void) {
         cmocka_unit_test(a_plain_fill_stores_one_pack_a_thread),
         cmocka_unit_test(overrides_win),
         cmocka_unit_test(dependent_launch_needs_a_new_gpu_and_driver),
+        cmocka_unit_test(a_small_dependent_launch_prefetches_and_does_not_unroll),
         cmocka_unit_test(a_table_serves_only_a_slow_function_of_16_bits),
         cmocka_unit_test(the_sort_stops_once_bins_fit_a_block),
         cmocka_unit_test(long_runs_and_broken_warps_get_the_whole_sort),
