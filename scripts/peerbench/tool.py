@@ -10,6 +10,7 @@ from pathlib import Path
 
 from . import cupy_forms, torch_compile, torch_eager
 from .cases import Json, NoFormError, read_case
+from .record import UNFINISHED
 
 LAUNCHERS = {"eager": torch_eager, "compile": torch_compile, "cupy": cupy_forms}
 OUR_KEYS = ("rng", "launch", "kernel", "expect", "impl", "accuracy")
@@ -88,7 +89,7 @@ def time_peer(
     try:
         finished = tool.bench([str(config)])["results"] if cases else []
         outcomes = {result["case"]["name"]: outcome(result) for result in finished}
-        missing = "the run ended early"
+        missing = UNFINISHED
     except NoReportError as error:
         outcomes, missing = {}, str(error)
     for case_id, case in cases.items():

@@ -49,13 +49,27 @@ FORMS_WITH_TENSOR_PARAMS = {
 }
 
 
+def widenings(case: Case) -> list[str]:
+    """PyTorch would round `0.1 * g` to a narrow g's own dtype, so such an input is widened."""
+    wide = "f64" if case.dtype == "f64" else "f32"
+    return [
+        f"{name} = {name}.to(torch.{dtype_name(wide)})"
+        for name, tensor in case.inputs.items()
+        if tensor.is_float
+        and name not in case.outputs
+        and tensor.dtype != case.dtype
+        and ITEM_BYTES[tensor.dtype] < ITEM_BYTES[wide]
+    ]
+
+
 def expression_lines(case: Case) -> list[str]:
     """The value is copied only if it has another dtype or layout than the case asks for."""
     value = portable_text(case, FUNCTIONS)
     if not case.out.is_fresh:
-        return [f"out.copy_({value})"]
+        return [*widenings(case), f"out.copy_({value})"]
     dtype, strides = f"torch.{dtype_name(case.out.dtype)}", case.out.strides
     return [
+        *widenings(case),
         f"value = {value}",
         f"if (value.dtype, value.stride()) == ({dtype}, {strides}):",
         "    return value",
@@ -64,16 +78,8 @@ def expression_lines(case: Case) -> list[str]:
 
 
 def statement_lines(case: Case) -> list[str]:
-    """PyTorch would round `0.1 * g` to a narrower g's dtype, so such an input is widened first."""
-    widenings = [
-        f"{name} = {name}.to(torch.{dtype_name(case.dtype)})"
-        for name, tensor in case.inputs.items()
-        if tensor.is_float
-        and name not in case.outputs
-        and ITEM_BYTES[tensor.dtype] < ITEM_BYTES[case.dtype]
-    ]
     stores = [f"{name}.copy_(new_{name})" for name in case.outputs]
-    return [*widenings, *portable_statements(case, FUNCTIONS), *stores]
+    return [*widenings(case), *portable_statements(case, FUNCTIONS), *stores]
 
 
 def launcher(case: Case) -> Launcher:

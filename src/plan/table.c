@@ -2,7 +2,7 @@
  * g * (1 + erf(x) + x * exp(x)) with a bf16 x, the table holds the bracket, in f32.
  *
  * That pays once the arithmetic would fill most of the issue slots. The gradient of gelu then takes
- * 188 us on an H200 in place of 255; on an H100 the two ways are level. */
+ * a quarter less time on an H200; on an H100 the two ways are level. */
 #include "plan/table.h"
 
 #include "base/integer.h"

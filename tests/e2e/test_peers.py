@@ -9,10 +9,10 @@ import pytest
 import sample_layouts
 from peerbench.cases import NoFormError, read_case, read_tensor
 from peerbench.expression import portable_statements, portable_text
-from peerbench.record import new_record, save
-from peerbench.table import TITLES
+from peerbench.record import UNFINISHED, new_record, save
+from peerbench.table import TITLES, markdown
 from peerbench.tool import peer_case
-from peerbench.torch_eager import statement_lines
+from peerbench.torch_eager import expression_lines, statement_lines
 
 pytestmark = pytest.mark.own_build
 
@@ -78,6 +78,9 @@ def test_a_narrow_input_is_widened_before_pytorch_computes_with_it():
     case = {"expr": "m = m + 0.1 * g", "inputs": {"g": {"dtype": "bf16"}}}
     lines = statement_lines(read_case({"dtype": "f32", "shape": [1], "case": case}))
     assert lines == ["g = g.to(torch.float32)", "new_m = (m + (0.1 * g))", "m.copy_(new_m)"]
+    case = {"expr": "x * s", "inputs": {"s": {"dtype": "f16"}}}
+    lines = expression_lines(read_case({"dtype": "bf16", "shape": [1], "case": case}))
+    assert lines[:2] == ["s = s.to(torch.float32)", "value = (x * s)"]
 
 
 def report_of(median_us):
@@ -95,12 +98,20 @@ def test_saved_times_give_the_ratio_to_the_fastest_peer_that_ran(gpuelem):
         save(record, gpuelem.folder / name)
     saved = ["--saved", "first.json", "--saved", "second.json"]
     table = script(gpuelem, "peers.py", *saved)
-    assert "| a | 200.0 | - | 300.0 (half) | error | 190.0 CUB | CUB | 0.950 |" in table
+    assert "| a | 200.0 | - | 300.0 (half) | error | **190.0 CUB** | 0.950 |" in table
     assert "geometric mean of the ratios is 0.95" in table
 
     (gpuelem.folder / "newer.json").write_text(json.dumps(report_of(100)))
     table = script(gpuelem, "peers.py", *saved, "--report", "newer.json")
-    assert "| a | 100.0 | - | 300.0 (half) | error | 190.0 CUB | CUB | 1.900 |" in table
+    assert "| a | 100.0 | - | 300.0 (half) | error | **190.0 CUB** | 1.900 |" in table
+
+
+def test_a_case_has_no_ratio_until_every_peer_was_reached():
+    rows = new_record(report_of(200))["cases"]
+    rows[0]["peers"] = {"eager": {"median_us": 900}, "compile": {"error": UNFINISHED}}
+    table = markdown(rows, list(TITLES))
+    assert "| a | 200.0 | - | 900.0 | not run | - |" in table
+    assert "geometric mean" not in table
 
 
 def test_the_layout_sample_is_seeded_and_valid(gpuelem):
@@ -140,11 +151,14 @@ def test_every_peer_is_timed(gpuelem):
             assert row["peers"][peer].get("median_us", 0) > row["median_us"] / 2, row["peers"][peer]
 
 
-def test_the_performance_page_shows_the_saved_results(gpuelem):
+@pytest.mark.parametrize("card", ["h100", "h200"])
+@pytest.mark.parametrize(("suite", "count"), [("headline", 32), ("workloads", 20)])
+def test_the_performance_page_shows_the_saved_results(gpuelem, card, suite, count):
     page = (gpuelem.root / "docs" / "performance.md").read_text()
-    for card in ["h200", "h100"]:
-        saved = gpuelem.root / "results" / f"{card}-headline.json"
-        table, legend = script(gpuelem, "peers.py", "--saved", saved).split("\n\n")
-        assert f"geometric mean is {legend.split()[-1]}" in page
-        assert len(table.splitlines()) == 2 + 32
-    assert table in page  # Only the H100's is shown in full.
+    saved = json.loads((gpuelem.root / "results" / f"{card}-{suite}.json").read_text())
+    table, legend = markdown(saved["cases"], list(TITLES)).split("\n\n")
+    mean = legend.split()[-1].rstrip(".")
+    assert f"geometric mean is {mean}" in " ".join(page.split())
+    assert len(table.splitlines()) == 2 + count
+    assert table in page or (card, suite) == ("h200", "headline")
+    assert mean in (gpuelem.root / "README.md").read_text() or card == "h200"
