@@ -74,6 +74,23 @@ def test_overloads_templates_and_structs_can_be_called(gpuelem, device):
         assert results["own-stream"]["status"] == "pass"
 
 
+@pytest.mark.parametrize("other", ["width.c", "width.cpp", "width.cu"])
+def test_macros_reach_the_other_sources_that_options_name(gpuelem, device, other):
+    (gpuelem.folder / other).write_text(
+        "#if WIDTH + DEPTH != 5\n#error a macro is missing\n#endif\n"
+        '#ifdef __cplusplus\nextern "C"\n#endif\nint width(void) { return WIDTH; }\n'
+    )
+    (gpuelem.folder / "copy.cu").write_text(
+        'extern "C" int width();\nvoid copy(const float *x, float *out, size_t n) {'
+        "cudaMemcpy(out, x, width() * n, cudaMemcpyDeviceToDevice); }"
+    )
+    kernel = {"file": "copy.cu", "launcher": "copy", "args": ["x", "out", "n"]}
+    kernel |= {"defines": {"WIDTH": 4}, "options": ["-DDEPTH=1", other]}
+    (result,) = gpuelem.verify({"op": "copy", "size": 100, "kernel": kernel}, device=device).results
+    # The CPU device links nothing, and skips a launcher only once nvcc has built it.
+    assert result["status"] == ("skip" if device == "cpu" else "pass"), result["message"]
+
+
 def test_a_launcher_takes_no_launch_shape_and_counts_as_user_code(gpuelem):
     shaped = gpuelem.verify(add("CORRECT", grid=1))
     assert shaped.code == 2

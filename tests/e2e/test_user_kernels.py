@@ -159,6 +159,52 @@ def test_defines_are_axes_and_a_changed_include_is_noticed(gpuelem, device):
     assert results[0]["id"] != results[1]["id"]
 
 
+def test_each_spelling_of_a_macro_or_a_header_is_obeyed(gpuelem, device):
+    (gpuelem.folder / "empty.h").touch()
+    (gpuelem.folder / "twice.h").write_text(
+        "__device__ inline int two() { return 2; }\n#define FACTOR two()\n"
+    )
+    (gpuelem.folder / "copy.cu").write_text("#ifndef FACTOR\n#define FACTOR 1\n#endif" + COPY)
+    doubling = [
+        ["-include", "empty.h,twice.h"],
+        ["--pre-include=twice.h"],
+        ["-DUNUSED=1,FACTOR=2"],
+        ["-D", "A=2", "-D=FACTOR=A"],
+        ["-Xcompiler", "-DFACTOR=2"],
+        ["-Xcompiler=-O2,-DFACTOR=2"],
+    ]
+    undoing = [["-DFACTOR=2", "-UFACTOR"], ["-DFACTOR=2", "-U", "FACTOR"]]
+    cases = [
+        copy_case("copy.cu", options=options) | {"name": f"case{position}"}
+        for position, options in enumerate(doubling + undoing)
+    ]
+    results = gpuelem.verify(cases, device=device).results
+    expected = ["fail"] * len(doubling) + ["pass"] * len(undoing)
+    assert [r["status"] for r in results] == expected, [r["message"] for r in results]
+
+
+def test_the_cpu_device_does_not_ignore_an_options_file(gpuelem):
+    (gpuelem.folder / "flags").write_text("-DFACTOR=2")
+    (gpuelem.folder / "copy.cu").write_text("#ifndef FACTOR\n#define FACTOR 1\n#endif" + COPY)
+    [result] = gpuelem.verify(copy_case("copy.cu", options=["--options-file", "flags"])).results
+    assert result["status"] == "skip"
+    assert "does not read --options-file" in result["message"]
+
+
+@pytest.mark.toolkit
+def test_nvcc_gets_a_folder_with_a_comma_and_the_host_compilers_options_whole(gpuelem, device):
+    (gpuelem.folder / "a,b").mkdir()
+    (gpuelem.folder / "a,b" / "factor.h").write_text(
+        "#ifndef GIVEN\n#error a macro is missing\n#endif\n#define FACTOR one()\n"
+        '__device__ inline int one() { int r; asm("mov.s32 %0, 1;" : "=r"(r)); return r; }\n'
+    )
+    (gpuelem.folder / "copy.cu").write_text("#include <factor.h>" + COPY)
+    case = copy_case("copy.cu", include=["a,b"], options=["-Xcompiler", "-DGIVEN"])
+    [result] = gpuelem.verify(case, device=device).results
+    # The CPU device skips inline PTX only once nvcc has compiled the file.
+    assert result["status"] == ("skip" if device == "cpu" else "pass"), result["message"]
+
+
 @pytest.mark.toolkit
 def test_what_cannot_be_used_costs_its_case_and_says_why(gpuelem, device):
     files = {

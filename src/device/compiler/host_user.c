@@ -7,33 +7,49 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { IMITATED_ARCHITECTURE = 90, MAX_STUB_ROUNDS = 16 };
 
 /* Of nvcc's options, those that say what the source means. */
+static const struct {
+    const char *given, *passed; /* The value of -Xcompiler is more options. */
+} source_options[] = {
+    {"-D", "-D"},
+    {"-U", "-U"},
+    {"-I", "-I"},
+    {"--define-macro", "-D"},
+    {"--undefine-macro", "-U"},
+    {"--include-path", "-I"},
+    {"-isystem", "-isystem"},
+    {"--system-include", "-isystem"},
+    {"-include", "-include"},
+    {"--pre-include", "-include"},
+    {"-std", "-std="},
+    {"--std", "-std="},
+    {"-Xcompiler", NULL},
+    {"--compiler-options", NULL},
+};
+
 static void add_users_options(const struct command_line *options, struct host_build *build) {
-    static const struct {
-        const char *given, *passed;
-    } known[] = {
-        {"-D", "-D"},
-        {"-U", "-U"},
-        {"-I", "-I"},
-        {"--define-macro", "-D"},
-        {"--undefine-macro", "-U"},
-        {"--include-path", "-I"},
-        {"-isystem", "-isystem"},
-        {"-std", "-std="},
-        {"--std", "-std="},
-    };
+    struct arena *arena = &build->workspace.arena;
     for (size_t k = 0; k < options->count; k++)
-        for (size_t row = 0; row < COUNT_OF(known); row++) {
-            if (!starts_with(options->words[k], known[row].given))
+        for (size_t row = 0; row < COUNT_OF(source_options); row++) {
+            const char *passed = source_options[row].passed;
+            if (!starts_with(options->words[k], source_options[row].given))
                 continue;
-            const char *value = options->words[k] + strlen(known[row].given);
+            const char *value = options->words[k] + strlen(source_options[row].given);
             value = !*value && k + 1 < options->count ? options->words[++k]
                                                       : value + strspn(value, "= ");
-            command_add(&build->options,
-                        arena_printf(&build->workspace.arena, "%s%s", known[row].passed, value));
+            /* To nvcc every value is a list, but a path may have a comma too. */
+            const char *separators = !passed ? ", " : access(value, F_OK) == 0 ? "" : ",";
+            struct command_line items = {0};
+            char *rest = arena_strdup(arena, value);
+            for (const char *item; (item = strtok_r(rest, separators, &rest));)
+                command_add(passed ? &build->options : &items,
+                            arena_printf(arena, "%s%s", passed ? passed : "", item));
+            add_users_options(&items, build);
+            free(items.words);
             break;
         }
 }
@@ -41,11 +57,18 @@ static void add_users_options(const struct command_line *options, struct host_bu
 static bool configure(const struct source *source, struct host_build *build,
                       const struct user_unit *unit, struct error *err) {
     struct workspace *workspace = &build->workspace;
+    for (const char *const *word = unit->options.words; word && *word; word++)
+        if (starts_with(*word, "-optf") || starts_with(*word, "--options-file"))
+            return error_set(err, ERROR_UNSUPPORTED,
+                             "the cpu device does not read %s; list its options in kernel.options",
+                             *word);
     struct error ignored; /* A plain kernel does without the toolkit. */
     host_build_add_toolkit(build, &ignored);
     build->drops_constructors = !source->is_launcher;
     command_add(&build->options, "-fsanitize=alignment", "-fno-sanitize-recover=all", "-fwrapv",
                 "-ffunction-sections", "-fdata-sections", "-pipe");
+    /* It comes before a header that the user pre-includes, as cuda_runtime.h does under nvcc. */
+    command_add(&build->options, "-include", workspace_path(workspace, "cpu_user.h"));
     add_users_options(&unit->options, build);
     command_add(&build->link_options, "-Wl,--as-needed", "-lm", "-lc", "-lgcc", "-lstdc++",
                 "-lgcc_s");
@@ -58,8 +81,7 @@ static bool configure(const struct source *source, struct host_build *build,
 
 static bool preprocess(const struct source *source, struct host_build *build, struct error *err) {
     struct user_unit unit;
-    bool ok = user_unit_create(source, "#include \"cpu_user.h\"\n", NULL, &unit, err) &&
-              configure(source, build, &unit, err) &&
+    bool ok = user_unit_create(source, NULL, &unit, err) && configure(source, build, &unit, err) &&
               host_build_preprocess(build, unit.text.data, err);
     user_unit_free(&unit);
     return ok;

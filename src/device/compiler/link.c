@@ -4,20 +4,27 @@
 #include <libgen.h>
 #include <stdlib.h>
 
-static bool is_linked_file(const char *option) {
-    static const char *const extensions[] = {".a", ".so", ".o", ".cu", ".c", ".cc", ".cpp"};
-    const char *extension = strrchr(option, '.');
-    for (size_t k = 0; extension && k < COUNT_OF(extensions); k++)
-        if (strcmp(extension, extensions[k]) == 0)
+static bool has_extension(const char *option, const char *const *extensions) {
+    const char *extension = option[0] == '-' ? NULL : strrchr(option, '.');
+    for (; extension && *extensions; extensions++)
+        if (strcmp(extension, *extensions) == 0)
             return true;
-    return strstr(option, ".so.") != NULL;
+    return false;
+}
+
+bool link_is_source(const char *option) {
+    return has_extension(option, (const char *const[]){".cu", ".c", ".cc", ".cpp", ".cxx", NULL});
+}
+
+static bool is_library(const char *option) {
+    return has_extension(option, (const char *const[]){".a", ".so", ".o", NULL}) ||
+           (option[0] != '-' && strstr(option, ".so."));
 }
 
 bool link_takes_other_code(const struct source *source) {
     for (const char *const *option = source->options; option && *option; option++)
-        if (**option != '-' ? is_linked_file(*option)
-                            : starts_with(*option, "--library") ||
-                                  (starts_with(*option, "-l") && strcmp(*option, "-lineinfo") != 0))
+        if (link_is_source(*option) || is_library(*option) || starts_with(*option, "--library") ||
+            (starts_with(*option, "-l") && strcmp(*option, "-lineinfo") != 0))
             return true;
     return false;
 }
@@ -61,7 +68,7 @@ void link_add_users_folders(struct user_unit *unit, struct command_line *command
         const char *word = unit->options.words[k];
         if (starts_with(word, "-L") && (word[2] || k + 1 < unit->options.count))
             link_add_folder(word[2] ? word + 2 : unit->options.words[k + 1], &unit->arena, command);
-        else if (word[0] != '-' && is_linked_file(word))
+        else if (is_library(word))
             link_add_folder(dirname(arena_strdup(&unit->arena, word)), &unit->arena, command);
     }
 }

@@ -9,6 +9,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Found once. */
 static struct {
@@ -64,7 +65,8 @@ static bool build_open(const struct compile_request *request, struct nvcc_build 
         return false;
     const struct source *source = build->source = request->source;
     bool ok =
-        user_unit_create(source, "", source->is_launcher ? NULL : "__device__", &build->unit, err);
+        user_unit_create(source, source->is_launcher ? NULL : "__device__", &build->unit, err) &&
+        user_unit_wrap_sources(&build->unit, &build->workspace, err);
     if (!source->is_launcher)
         text_add(&build->unit.text, "__device__ auto gpuelem_address = gpuelem_entry;\n");
     if (ok && workspace_write(&build->workspace, "unit.cu", build->unit.text.data, err))
@@ -101,7 +103,11 @@ static void add_options(struct user_unit *unit, const struct target *target,
     for (size_t k = 0, dropping = 0; k < unit->options.count; k++) {
         const char *word = unit->options.words[k], *named = strstr(word, target->name);
         dropping = dropping > 1 ? 1 : words_to_drop(&unit->options.words[k]);
-        if (!dropping) {
+        if (!dropping && starts_with(word, "-I") && strchr(word, ',') &&
+            access(word + 2, F_OK) == 0) {
+            /* Without the quotes, nvcc would split the folder's name at the comma. */
+            command_add(command, arena_printf(&unit->arena, "-I\"%s\"", word + 2));
+        } else if (!dropping) {
             command_add(command, word);
         } else if (named && !target->is_ptx) {
             suffix = named + strlen(target->name);

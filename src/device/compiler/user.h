@@ -9,14 +9,17 @@
  * gpuelem_entry and gpuelem_signature, and those of the user's options that are not in it. */
 struct user_unit {
     struct text text;
+    const char *defines; /* The user's macros, as lines of that text. */
     struct command_line options;
     struct arena arena;
 };
 
 /* `retained` declares a variable that stays in the binary; NULL for host code. Free the unit even
  * after a failure. */
-bool user_unit_create(const struct source *source, const char *prelude, const char *retained,
-                      struct user_unit *unit, struct error *err);
+bool user_unit_create(const struct source *source, const char *retained, struct user_unit *unit,
+                      struct error *err);
+/* Replaces each source file among the options by one that defines the macros and includes it. */
+bool user_unit_wrap_sources(struct user_unit *unit, struct workspace *workspace, struct error *err);
 void user_unit_free(struct user_unit *unit);
 
 /* link.c */
@@ -28,6 +31,8 @@ void link_add_wrappers(struct command_line *command);
 /* Libraries are looked for there, both when linking and when loading. */
 void link_add_folder(const char *folder, struct arena *arena, struct command_line *command);
 void link_add_users_folders(struct user_unit *unit, struct command_line *command);
+/* Whether the option names a C, C++ or CUDA file to compile as well. */
+bool link_is_source(const char *option);
 /* Whether its options name a library, an object file or another source. */
 bool link_takes_other_code(const struct source *source);
 

@@ -2,6 +2,7 @@
 #include "device/compiler/tokens.h"
 #include "device/compiler/user.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -26,19 +27,37 @@ static const struct {
     [DTYPE_BOOL] = {"bool", NULL},
 };
 
+/* Whether it names several macros, as -DA=1,B=2 does. In -DPAIR=4,5 the comma is the value's. */
+static bool is_list(const char *option) {
+    const char *comma = strchr(option, '(') ? NULL : strchr(option, ',');
+    char value[2];
+    return comma && (option[2] == '=' || sscanf(comma, ",%*[A-Za-z0-9_]=%1[^=]", value) == 1);
+}
+
 /* A macro goes into the text, where a name such as N cannot harm the headers before it and nvcc
  * cannot split its value at a comma. Those that configure such headers stay options. */
 static bool add_define(const char *option, struct text *text) {
-    static const char *const early[] = {"-D_", "-DNDEBUG", "-DCUDA_"};
-    if (!starts_with(option, "-D") || !option[2])
+    static const char *const early[] = {"_", "NDEBUG", "CUDA_"};
+    if (!(starts_with(option, "-D") || starts_with(option, "-U")) || !option[2] || is_list(option))
         return false;
+    const char *name = option + 2 + strspn(option + 2, "= ");
+    if (option[1] == 'U') {
+        text_printf(text, "#undef %s\n", name);
+        return false;
+    }
     for (size_t k = 0; k < COUNT_OF(early); k++)
-        if (starts_with(option, early[k]))
+        if (starts_with(name, early[k]))
             return false;
-    int length = (int)strcspn(option + 2, "=");
-    const char *rest = option + 2 + length;
-    text_printf(text, "#define %.*s %s\n", length, option + 2, *rest ? rest + 1 : "1");
+    int length = (int)strcspn(name, "=");
+    const char *rest = name + length;
+    text_printf(text, "#define %.*s %s\n", length, name, *rest ? rest + 1 : "1");
     return true;
+}
+
+/* These are joined to the next word, so that it is not taken for an option of its own. */
+static bool must_keep_its_value(const char *option) {
+    return strcmp(option, "-Xcompiler") == 0 || strcmp(option, "--compiler-options") == 0 ||
+           strcmp(option, "-D") == 0 || strcmp(option, "-U") == 0;
 }
 
 /* Describing a signature takes C++17, which compiles older code too. */
@@ -104,8 +123,22 @@ static bool is_compiled(const char *path) {
     return false;
 }
 
-bool user_unit_create(const struct source *source, const char *prelude, const char *retained,
-                      struct user_unit *unit, struct error *err) {
+/* The user's macros, and then the file. NULL after an error. */
+static const char *include_text(struct user_unit *unit, const char *path, struct error *err) {
+    if (path[0] != '/')
+        path = arena_printf(&unit->arena, "%s/%s",
+                            (char *)arena_adopt(&unit->arena, getcwd(NULL, 0)), path);
+    if (strpbrk(path, "\"\n")) {
+        error_store(err, ERROR_INPUT,
+                    "%s: a compiler cannot include a path with a quote or a line break", path);
+        return NULL;
+    }
+    return arena_printf(&unit->arena, "%s#line 1 \"kernel.file\"\n#include \"%s\"\n", unit->defines,
+                        path);
+}
+
+bool user_unit_create(const struct source *source, const char *retained, struct user_unit *unit,
+                      struct error *err) {
     *unit = (struct user_unit){0};
     const char *path = source->file;
     if (is_compiled(path))
@@ -113,23 +146,25 @@ bool user_unit_create(const struct source *source, const char *prelude, const ch
                          "%s is compiled code, and gpuelem needs the kernel's source to learn its "
                          "parameter types: name the .cu file, or load this one in a launcher",
                          path);
-    if (path[0] != '/')
-        path = arena_printf(&unit->arena, "%s/%s",
-                            (char *)arena_adopt(&unit->arena, getcwd(NULL, 0)), path);
-    if (strpbrk(path, "\"\n"))
-        return error_set(err, ERROR_INPUT,
-                         "%s: a compiler cannot include a path with a quote or a line break", path);
+    struct text defines = {0};
+    text_add(&defines, "#line 1 \"kernel.defines\"\n");
+    for (const char *const *word = source->options; word && *word; word++) {
+        const char *option = *word;
+        if (word[1] && must_keep_its_value(option))
+            option = arena_printf(&unit->arena, "%s=%s", option, *++word);
+        if (!add_define(option, &defines) && !is_old_standard(option))
+            command_add(&unit->options, option);
+    }
+    unit->defines = arena_adopt(&unit->arena, text_take(&defines));
+    const char *included = include_text(unit, path, err);
+    if (!included)
+        return false;
 
     struct text *text = &unit->text;
-    text_add(text, prelude);
     flatten_text(source->is_launcher ? "#include \"user_launcher.cuh\"\n"
                                      : "#include \"user_signature.cuh\"\n",
                  text);
-    text_add(text, "#line 1 \"kernel.defines\"\n");
-    for (const char *const *option = source->options; option && *option; option++)
-        if (!add_define(*option, text) && !is_old_standard(*option))
-            command_add(&unit->options, *option);
-    text_printf(text, "#line 1 \"kernel.file\"\n#include \"%s\"\n", path);
+    text_add(text, included);
     const char *name = arena_adopt(&unit->arena, entry_name(source, text));
     if (source->is_launcher)
         add_launcher(source, name, text);
@@ -138,6 +173,22 @@ bool user_unit_create(const struct source *source, const char *prelude, const ch
     text_printf(text,
                 "%s auto gpuelem_signature = gpuelem::signature_of<decltype(+gpuelem_entry)>;\n",
                 retained ? retained : "__attribute__((used, visibility(\"default\")))");
+    return true;
+}
+
+bool user_unit_wrap_sources(struct user_unit *unit, struct workspace *workspace,
+                            struct error *err) {
+    for (size_t k = 0; k < unit->options.count; k++) {
+        const char *word = unit->options.words[k];
+        /* The compiler finds or reports a file that is not in the working directory. */
+        if (!link_is_source(word) || access(word, F_OK) != 0)
+            continue;
+        const char *name = arena_printf(&unit->arena, "source%zu%s", k, strrchr(word, '.'));
+        const char *included = include_text(unit, word, err);
+        if (!included || !workspace_write(workspace, name, included, err))
+            return false;
+        unit->options.words[k] = workspace_path(workspace, name);
+    }
     return true;
 }
 
