@@ -76,6 +76,9 @@ bool instability_shows(const struct analysis *analysis, enum dtype dtype,
 enum instability instability_cause(const struct strip *strip, size_t lane) {
     for (int k = 0; k < strip->c->program->node_count; k++) {
         const struct node *node = &strip->c->program->nodes[k];
+        /* Zero times an infinite input is NaN at once, with no infinite result on the way. */
+        if (node->op == NODE_INPUT && strip->values[k].low && isinf(strip->values[k].low[lane]))
+            return INSTABILITY_OVERFLOW;
         if (!node_rounds(node))
             continue;
         double size = fabs(strip->values[k].low[lane]);

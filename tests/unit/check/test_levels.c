@@ -167,6 +167,7 @@ static void following_the_formula_astray_leaves_a_note(void **state) {
         {{"exp(x) - 1", "f32", {0x1p-30}, 0, STRICT}, "is 9.31322575e-10; a stable form is expm1"},
         {{"sqrt(x * x + y * y)", "f32", {0x3p-100, 0x4p-100}, 0, STRICT}, "an underflow"},
         {{"x / (1 + exp(-x)) * y", "f32", {-89, 3000}, -0.0, STRICT}, "an overflow"},
+        {{"x * y + 2", "f32", {0, INFINITY}, NAN, STRICT}, "an overflow"},
         {{"log1p(exp(x))", "f32", {100}, 100, STANDARD}, NULL},
         {{"exp(x) * y", "f32", {100, 1}, INFINITY, STRICT}, NULL},
     };
