@@ -93,8 +93,6 @@ def measure(arguments: argparse.Namespace, folder: Path) -> Json:
     results = [result for result in report["results"] if result["id"] in rows]
     folder.mkdir(parents=True, exist_ok=True)
     for peer in arguments.peers:
-        if tool.is_cut_short:
-            break
         for case_id, outcome in time_peer(tool, peer, results, folder.resolve()):
             rows[case_id]["peers"][peer] = outcome
             if trouble := outcome.get("fail") or outcome.get("error"):

@@ -6,8 +6,6 @@ from pathlib import Path
 
 from .cases import Json
 
-UNFINISHED = "the run ended early"  # The error of a peer that was never reached.
-
 
 def library_versions() -> dict[str, str]:
     found = ((package.name or "", package.version) for package in metadata.distributions())

@@ -3,7 +3,6 @@
 from statistics import geometric_mean
 
 from .cases import Json
-from .record import UNFINISHED
 
 TITLES = {"eager": "PyTorch eager", "compile": "torch.compile", "cupy": "CuPy", "vendor": "vendor"}
 LOOSE_LEVELS = ("standard", "fast", "half")
@@ -15,10 +14,8 @@ def time_text(microseconds: float) -> str:
 
 
 def peer_cell(outcome: Json) -> str:
-    if outcome.get("error") == UNFINISHED:
-        return "not run"
     if "median_us" not in outcome:
-        return next((word for word in ("fail", "error") if word in outcome), "-")
+        return next((word for word in ("fail", "error", "not run") if word in outcome), "-")
     level = f"({outcome['accuracy']})" if outcome.get("accuracy") in LOOSE_LEVELS else ""
     return " ".join(filter(None, [time_text(outcome["median_us"]), outcome.get("name"), level]))
 
@@ -26,7 +23,7 @@ def peer_cell(outcome: Json) -> str:
 def comparison_cells(row: Json, peers: list[str]) -> list[str]:
     """Each peer's time, the fastest in bold, and then that time over ours."""
     outcomes = [row["peers"].get(peer, {}) for peer in peers]
-    if any(o.get("error") == UNFINISHED for o in outcomes):  # That one may be the fastest.
+    if any("not run" in o for o in outcomes):  # That one may be the fastest.
         return [*map(peer_cell, outcomes), "-"]
     best = min((o["median_us"] for o in outcomes if "median_us" in o), default=0)
     cells = [

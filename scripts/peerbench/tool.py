@@ -10,7 +10,6 @@ from pathlib import Path
 
 from . import cupy_forms, torch_compile, torch_eager
 from .cases import Json, NoFormError, read_case
-from .record import UNFINISHED
 
 LAUNCHERS = {"eager": torch_eager, "compile": torch_compile, "cupy": cupy_forms}
 OUR_KEYS = ("rng", "launch", "kernel", "expect", "impl", "accuracy")
@@ -87,10 +86,10 @@ def time_peer(
     config = folder / f"{peer}.json"
     config.write_text(json.dumps([*cases.values()], indent=1))
     try:
-        finished = tool.bench([str(config)])["results"] if cases else []
+        finished = tool.bench([str(config)])["results"] if cases and not tool.is_cut_short else []
         outcomes = {result["case"]["name"]: outcome(result) for result in finished}
-        missing = UNFINISHED
+        missing = {"not run": "the run ended early"}
     except NoReportError as error:
-        outcomes, missing = {}, str(error)
+        outcomes, missing = {}, {"error": str(error)}
     for case_id, case in cases.items():
-        yield case_id, outcomes.get(case["name"], {"error": missing})
+        yield case_id, outcomes.get(case["name"], missing)

@@ -9,9 +9,9 @@ import pytest
 import sample_layouts
 from peerbench.cases import NoFormError, read_case, read_tensor
 from peerbench.expression import portable_statements, portable_text
-from peerbench.record import UNFINISHED, new_record, save
+from peerbench.record import new_record, save
 from peerbench.table import TITLES, markdown
-from peerbench.tool import peer_case
+from peerbench.tool import Tool, peer_case, time_peer
 from peerbench.torch_eager import expression_lines, statement_lines
 
 pytestmark = pytest.mark.own_build
@@ -108,10 +108,17 @@ def test_saved_times_give_the_ratio_to_the_fastest_peer_that_ran(gpuelem):
 
 def test_a_case_has_no_ratio_until_every_peer_was_reached():
     rows = new_record(report_of(200))["cases"]
-    rows[0]["peers"] = {"eager": {"median_us": 900}, "compile": {"error": UNFINISHED}}
+    rows[0]["peers"] = {"eager": {"median_us": 900}, "compile": {"not run": "interrupted"}}
     table = markdown(rows, list(TITLES))
     assert "| a | 200.0 | - | 900.0 | not run | - |" in table
     assert "geometric mean" not in table
+
+
+def test_the_peers_after_an_interruption_are_not_run(gpuelem):
+    results = gpuelem.verify({"op": "add", "size": 8}).passed()
+    tool = Tool(gpuelem.binary, "cpu", is_cut_short=True)
+    [(_, outcome)] = time_peer(tool, "eager", results, gpuelem.folder)
+    assert list(outcome) == ["not run"]
 
 
 def test_the_layout_sample_is_seeded_and_valid(gpuelem):
