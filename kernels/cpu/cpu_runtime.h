@@ -70,6 +70,26 @@ cudaError_t launch_with(const cudaLaunchConfig_t *config, void (*kernel)(Paramet
     return last_error;
 }
 
+template <class... Parameters, size_t... Position>
+void call_with_array(void (*kernel)(Parameters...), void **arguments,
+                     std::index_sequence<Position...>) {
+    kernel(*(Parameters *)arguments[Position]...);
+}
+
+template <class... Parameters>
+cudaError_t launch_with_array(void (*kernel)(Parameters...), dim3 grid, dim3 block,
+                              void **arguments, size_t shared_bytes = 0, cudaStream_t stream = 0) {
+    call_with_array(kernel, arguments, std::index_sequence_for<Parameters...>());
+    launch(grid, block, shared_bytes, stream);
+    return last_error;
+}
+
+static inline cudaError_t launch_with_array(const void *, dim3, dim3, void **, size_t = 0,
+                                            cudaStream_t = 0) {
+    leave_call(LAUNCHER_UNSUPPORTED, "%s",
+               "the cpu device lacks cudaLaunchKernel for a kernel that is held in a void *");
+}
+
 template <class Function>
 cudaError_t set_attribute(Function, cudaFuncAttribute attribute, int value) {
     if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize)
@@ -123,10 +143,11 @@ static inline int attribute(cudaDeviceAttr name) {
 } // namespace gpuelem
 
 // The toolkit has these only for nvcc, or hands them the kernel without its type.
-#define cudaLaunchKernelEx ::gpuelem::launch_with
-#define cudaFuncSetAttribute ::gpuelem::set_attribute
-#define cudaMemcpyToSymbol ::gpuelem::copy_to_symbol
-#define cudaMemcpyToSymbolAsync ::gpuelem::copy_to_symbol
+#define cudaLaunchKernel gpuelem::launch_with_array
+#define cudaLaunchKernelEx gpuelem::launch_with
+#define cudaFuncSetAttribute gpuelem::set_attribute
+#define cudaMemcpyToSymbol gpuelem::copy_to_symbol
+#define cudaMemcpyToSymbolAsync gpuelem::copy_to_symbol
 
 // clang-format off
 extern "C" {

@@ -19,6 +19,18 @@ extern "C" __attribute__((used)) void __ubsan_handle_type_mismatch_v1_abort(void
     abort();
 }
 
+// The translation turns __launch_bounds__ into a call of this, at the start of the kernel.
+#undef __launch_bounds__
+#define __launch_bounds__ __launch_bounds__
+namespace gpuelem {
+static inline bool is_over_bounds(unsigned limit, unsigned = 0, unsigned = 0) {
+    if (limit == 0 || blockDim.x * blockDim.y * blockDim.z <= limit)
+        return false;
+    *current_call->thread_limit = limit;
+    return true;
+}
+} // namespace gpuelem
+
 // Stands for each asm statement, and is never defined: the link fails if the kernel reaches one.
 extern "C" void gpuelem_inline_ptx();
 

@@ -46,8 +46,8 @@ static int launch_on_cpu(struct launcher_call *call, const struct cpu_launch *la
         return 0;
     struct cpu_kernel kernel = {.step = &step, .module = launcher->library, .entry = launch->entry};
     grid_order_threads(&kernel, launcher->calls);
-    grid_run(as_cpu(launcher->device), &kernel, &(struct bindings){0});
-    return 1;
+    return grid_run(as_cpu(launcher->device), &kernel, &(struct bindings){0},
+                    &launcher->refused_launch);
 }
 
 static bool call_function(struct host_context *context, const struct bindings *bindings,

@@ -83,16 +83,47 @@ static void translate_launch(struct translation *translation, struct token *firs
         }
 }
 
-static void defer_body(struct translation *translation, struct token *token) {
+/* The brace that opens the function which `token` is part of, or NULL for a declaration. */
+static struct token *find_body(struct translation *translation, struct token *token) {
     while (!ends_statement(token))
         token = token_partner(token), token += token->length > 0;
     if (!token_is(token, "{"))
+        return NULL;
+    if (token_partner(token) > translation->body_end)
+        translation->body_end = token_partner(token);
+    token->replacement = token->replacement ? token->replacement : "{";
+    return token;
+}
+
+static void defer_body(struct translation *translation, struct token *token) {
+    struct token *brace = find_body(translation, token);
+    if (!brace)
         return;
-    struct token *closing = token_partner(token);
-    token->replacement = "{ ::gpuelem::defer([=]() mutable {";
-    closing->replacement = "}); }";
-    if (closing > translation->body_end)
-        translation->body_end = closing;
+    brace->replacement = arena_printf(&translation->arena, "{ ::gpuelem::defer([=]() mutable %s",
+                                      brace->replacement);
+    token_partner(brace)->replacement = "}); }";
+}
+
+/* The bounds may depend on a template's arguments, so the kernel's body checks them. */
+static void translate_launch_bounds(struct translation *translation, struct token *keyword) {
+    struct token *closing = token_partner(keyword + 1), *brace = find_body(translation, keyword);
+    if (brace)
+        brace->replacement =
+            arena_printf(&translation->arena, "%s if (::gpuelem::is_over_bounds%s) return;",
+                         brace->replacement, spell(keyword + 1, closing + 1, &translation->arena));
+    tokens_erase(keyword, closing);
+}
+
+/* Callers cast cudaLaunchKernel's kernel to `void *`, and the CPU needs its parameters' types. */
+static void erase_void_cast(struct token *first) {
+    bool is_named = token_is(first, "reinterpret_cast");
+    struct token *type = first + 1 + is_named;
+    if (!is_named && !token_is(first, "("))
+        return;
+    type += token_is(type, "const");
+    if (token_is(type, "void") && token_is(type + 1, "*") &&
+        token_is(type + 2, is_named ? ">" : ")"))
+        tokens_erase(first, type + 2);
 }
 
 /* Calls a function that nothing defines, so that only PTX which the kernel reaches stops it. */
@@ -119,6 +150,10 @@ static void translate_token(struct translation *translation, struct token *token
             translation->kind == SOURCE_GENERATED ? "inline __attribute__((always_inline))" : "";
         if (translation->kind == SOURCE_LAUNCHER)
             defer_body(translation, token);
+    } else if (token_is(token, "__launch_bounds__") && token_is(token + 1, "(")) {
+        translate_launch_bounds(translation, token);
+    } else if (token_is(token, "launch_with_array") && token_is(token + 1, "(")) {
+        erase_void_cast(token + 2);
     } else if (token_is(token, "__shared__")) {
         translate_shared(translation, token);
     } else if (token_is(token, "__noinline__")) { /* The C++ library uses it as an attribute. */

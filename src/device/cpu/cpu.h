@@ -20,6 +20,9 @@ static inline struct cpu_device *as_cpu(struct device *device) {
 }
 
 /* memory.c */
+/* An access just before or after these whole pages faults. NULL on failure. */
+char *cpu_map_guarded(uint64_t bytes);
+void cpu_unmap_guarded(char *pages, uint64_t bytes);
 uint64_t cpu_free_bytes(struct device *);
 bool cpu_alloc(struct device *, uint64_t bytes, enum placement, struct buffer *, struct error *);
 void cpu_release(struct device *, struct buffer *);

@@ -22,6 +22,7 @@ struct cpu_call {
     struct cpu_index block_index, block_size, grid_size;
     void *const *parameters;
     void *dynamic_shared;
+    unsigned *thread_limit; /* A kernel that is over its __launch_bounds__ sets this and returns. */
 
     struct cpu_block *block;
     /* Both take the thread's place in its block. The first returns how many threads voted yes. */

@@ -3,12 +3,15 @@
 #include "base/integer.h"
 #include "device/cpu/block.h"
 
+#include <inttypes.h>
 #include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* Huge in every float type, so that a read before the barrier cannot hide in a sum. */
-enum { GARBAGE = 0x7B, SHARED_ALIGNMENT = 1024 };
+enum { GARBAGE = 0x7B };
+/* A GPU hands out shared memory in units of 128 bytes. The mapping is whole pages of any size. */
+enum { SHARED_UNIT_BYTES = 128, SHARED_MAPPING_BYTES = 256 << 10 };
 
 /* What a host thread needs to run blocks. */
 struct runner {
@@ -49,14 +52,17 @@ static struct cpu_call prepare_call(struct cpu_device *cpu, const struct cpu_ker
     struct runner *runner = per_thread_get(&cpu->runners, sizeof *runner);
     if (!runner->block) {
         runner->block = block_create();
-        runner->shared = xcalloc(CPU_MAX_SHARED_BYTES + SHARED_ALIGNMENT, 1);
+        if (!(runner->shared = cpu_map_guarded(SHARED_MAPPING_BYTES)))
+            exit_out_of_memory();
     }
     const struct kernel_step *step = kernel->step;
     struct cpu_call call = block_call(runner->block);
     call.threads = kernel->order;
     call.block_size = (struct cpu_index){step->block[0], step->block[1], step->block[2]};
     call.grid_size = (struct cpu_index){step->grid[0], step->grid[1], step->grid[2]};
-    call.dynamic_shared = runner->shared + -(uintptr_t)runner->shared % SHARED_ALIGNMENT;
+    /* It ends at the guard, so that a launch which asks for too little faults. */
+    call.dynamic_shared =
+        runner->shared + SHARED_MAPPING_BYTES - round_up(step->shared_bytes, SHARED_UNIT_BYTES);
     return call;
 }
 
@@ -79,26 +85,33 @@ static void run_blocks(const struct cpu_kernel *kernel, struct cpu_call *call, u
     }
 }
 
-void grid_run(struct cpu_device *cpu, const struct cpu_kernel *kernel,
-              const struct bindings *bindings) {
+bool grid_run(struct cpu_device *cpu, const struct cpu_kernel *kernel,
+              const struct bindings *bindings, struct error *err) {
     struct bound_arguments arguments;
     launch_bind(kernel->step, bindings, &arguments);
     uint64_t blocks = launch_volume(kernel->step->grid);
     bool worth_sharing = blocks > MAX_BLOCK_THREADS / launch_volume(kernel->step->block);
-#pragma omp parallel if (worth_sharing)
+    unsigned thread_limit = 0;
+#pragma omp parallel if (worth_sharing) reduction(max : thread_limit)
     {
         uint64_t share = cdiv(blocks, (uint64_t)omp_get_num_threads());
         uint64_t first = min_u64(blocks, share * (uint64_t)omp_get_thread_num());
         struct cpu_call call = prepare_call(cpu, kernel);
         call.parameters = arguments.parameters;
+        call.thread_limit = &thread_limit;
         run_blocks(kernel, &call, first, min_u64(share, blocks - first));
     }
+    return thread_limit == 0 ||
+           error_set(err, ERROR_REFUSED,
+                     "invalid launch: a block of %" PRIu64 " threads, and this kernel's "
+                     "__launch_bounds__ allow %u",
+                     launch_volume(kernel->step->block), thread_limit);
 }
 
 static void free_runner(void *state) {
     struct runner *runner = state;
     block_destroy(runner->block);
-    free(runner->shared);
+    cpu_unmap_guarded(runner->shared, SHARED_MAPPING_BYTES);
 }
 
 void grid_free_runners(struct cpu_device *cpu) {

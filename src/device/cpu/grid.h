@@ -14,6 +14,7 @@ struct cpu_kernel {
 
 /* Turn 0 takes a block's threads forward, 1 shuffled, 2 in reverse, 3 forward again, and so on. */
 void grid_order_threads(struct cpu_kernel *kernel, uint64_t turn);
-void grid_run(struct cpu_device *cpu, const struct cpu_kernel *kernel,
-              const struct bindings *bindings);
+/* False, with nothing run, if the block is over the kernel's __launch_bounds__. */
+bool grid_run(struct cpu_device *cpu, const struct cpu_kernel *kernel,
+              const struct bindings *bindings, struct error *err);
 void grid_free_runners(struct cpu_device *cpu);

@@ -87,9 +87,9 @@ static bool run_steps(struct cpu_device *cpu, const struct loaded_job *loaded,
                       const struct bindings *bindings, struct error *err) {
     for (size_t k = 0; k < loaded->job->step_count; k++) {
         const struct step *step = &loaded->job->steps[k];
-        if (step->kind == STEP_KERNEL)
-            grid_run(cpu, &loaded->kernels[k], bindings);
-        else if (!step->host.routine->call(&loaded->host.contexts[k], bindings, err))
+        if (step->kind == STEP_KERNEL
+                ? !grid_run(cpu, &loaded->kernels[k], bindings, err)
+                : !step->host.routine->call(&loaded->host.contexts[k], bindings, err))
             return false;
     }
     return true;

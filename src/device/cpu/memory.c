@@ -26,8 +26,7 @@ uint64_t cpu_free_bytes(struct device *device) {
     return cpu->free_bytes_at_rest - min_u64(cpu->free_bytes_at_rest, out);
 }
 
-/* NULL on failure. */
-static char *map_between_guard_pages(uint64_t bytes) {
+char *cpu_map_guarded(uint64_t bytes) {
     size_t total = bytes + 2 * GUARD_BYTES;
     char *mapping = mmap(NULL, total, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (mapping == MAP_FAILED)
@@ -38,26 +37,30 @@ static char *map_between_guard_pages(uint64_t bytes) {
     }
     if (bytes >= HUGE_PAGE_BYTES)
         madvise(mapping + GUARD_BYTES, bytes, MADV_HUGEPAGE);
-    return mapping;
+    return mapping + GUARD_BYTES;
+}
+
+void cpu_unmap_guarded(char *pages, uint64_t bytes) {
+    munmap(pages - GUARD_BYTES, bytes + 2 * GUARD_BYTES);
 }
 
 bool cpu_alloc(struct device *device, uint64_t bytes, enum placement placement,
                struct buffer *buffer, struct error *err) {
     uint64_t free_bytes = cpu_free_bytes(device);
-    char *mapping = bytes <= free_bytes ? map_between_guard_pages(whole_pages(bytes)) : NULL;
+    char *mapping = bytes <= free_bytes ? cpu_map_guarded(whole_pages(bytes)) : NULL;
     if (!mapping)
         return error_set(err, ERROR_UNSUPPORTED,
                          "out of memory: needs %" PRIu64 " bytes, and %" PRIu64 " are free", bytes,
                          free_bytes);
     uint64_t slack = placement == PLACE_AT_EDGE ? whole_pages(bytes) - bytes : 0;
-    *buffer = (struct buffer){(uintptr_t)mapping + GUARD_BYTES + slack, bytes, mapping};
+    *buffer = (struct buffer){(uintptr_t)mapping + slack, bytes, mapping};
     as_cpu(device)->mapped_bytes += whole_pages(bytes);
     return true;
 }
 
 void cpu_release(struct device *device, struct buffer *buffer) {
     if (buffer->mapping) {
-        munmap(buffer->mapping, whole_pages(buffer->bytes) + 2 * GUARD_BYTES);
+        cpu_unmap_guarded(buffer->mapping, whole_pages(buffer->bytes));
         as_cpu(device)->mapped_bytes -= whole_pages(buffer->bytes);
     }
     *buffer = (struct buffer){0};
