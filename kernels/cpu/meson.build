@@ -12,6 +12,7 @@ embedded += files(
   'cpu_overlay_cuda_fp16.h',
   'cpu_overlay_cuda_fp8.h',
   'cpu_overlay_curand_kernel.h',
+  'cpu_overlay_device_functions.h',
   'cpu_overlay_device_launch_parameters.h',
   'cpu_runtime.h',
   'cpu_threads.h',

@@ -136,8 +136,9 @@ static bool is_valid_cuda(const struct source *source, const struct host_build *
 static bool compile_with_stubs(struct host_build *build, struct text *translated,
                                struct text *image, struct error *err) {
     struct text causes = {0};
-    bool ok = false;
-    err->kind = ERROR_INPUT;
+    /* nvcc has accepted the file, and g++ is stricter about names than it is. */
+    command_add(&build->options, "-fpermissive");
+    bool ok = host_build_compile(build, translated->data, image, err);
     for (int round = 0; round < MAX_STUB_ROUNDS && !ok && err->kind == ERROR_INPUT &&
                         stubs_replace_errors(translated, text_string(&build->log), &causes);
          round++)

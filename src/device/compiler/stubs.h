@@ -5,7 +5,8 @@
 #include "base/text.h"
 
 /* Replaces, in preprocessed text, each { } block in which the compiler's log has an error, and
- * appends those errors to `causes`. False when no error lies in such a block. */
+ * each such call outside a block. Appends those errors to `causes`. False if nothing is replaced.
+ */
 bool stubs_replace_errors(struct text *preprocessed, const char *log, struct text *causes);
 
 /* For a linker's error about a stub, the compiler's error that made it one. Else `error`. */

@@ -112,6 +112,11 @@ static void errors_name_their_cause_and_place(void **state) {
                  ERROR_INPUT, "union");
 }
 
+/* Intrinsics that the CPU lacks, outside any function's body. */
+#define INITIALIZERS                                                                               \
+    "struct Given { int dot; __device__ Given(int x) : dot(::__dp4a(x, x, 0)) {} };\n"             \
+    "struct Preset { unsigned sum = __vadd2(1, 2); };\n"
+
 static void what_the_cpu_lacks_is_a_skip(void **state) {
     (void)state;
     skip_unless(has_toolkit());
@@ -119,6 +124,10 @@ static void what_the_cpu_lacks_is_a_skip(void **state) {
                  ERROR_UNSUPPORTED, "__dp4a");
     assert_fails(compiles(&cpu, "__global__ void k(int *p) { asm(\"exit;\"); }"), ERROR_UNSUPPORTED,
                  "inline PTX");
+    assert_fails(compiles(&cpu, INITIALIZERS "__global__ void k(int *p) { *p = Given(*p).dot; }"),
+                 ERROR_UNSUPPORTED, "__dp4a");
+    assert_fails(compiles(&cpu, INITIALIZERS "__global__ void k(int *p) { *p = Preset().sum; }"),
+                 ERROR_UNSUPPORTED, "__vadd2");
 }
 
 static void what_the_kernel_does_not_reach_does_not_matter(void **state) {
@@ -137,6 +146,9 @@ static void what_the_kernel_does_not_reach_does_not_matter(void **state) {
                              "    cudaGridDependencySynchronize();\n"
                              "    *p = sum(cuda::std::numeric_limits<short>::max());\n"
                              "}"));
+    assert_ok(compiles(&cpu, INITIALIZERS "__global__ void k() {}"));
+    assert_ok(compiles(&cpu, "#include <cub/block/block_reduce.cuh>\n"
+                             "#include <device_functions.h>\n__global__ void k() {}"));
     assert_fails(compiles(&cpu, "__device__ int typo() { return q; }\n__global__ void k() {}"),
                  ERROR_INPUT, "(1): error");
 }

@@ -1,0 +1,1 @@
+// cpu_intrinsics.h has these functions already.
