@@ -1,5 +1,6 @@
 """The CPU device takes and refuses the launches that a GPU does."""
 
+import os
 from pathlib import Path
 
 import pytest
@@ -37,8 +38,10 @@ def copy(gpuelem, kernel):
     ],
 )
 def test_launch_bounds_and_the_size_of_shared_memory_hold(
-    gpuelem, kernel, block, shared_bytes, cause
+    gpuelem, monkeypatch, kernel, block, shared_bytes, cause
 ):
+    # AddressSanitizer would catch the fault at the guard page, and exit with a status of its own.
+    monkeypatch.setenv("ASAN_OPTIONS", os.environ.get("ASAN_OPTIONS", "") + ":handle_segv=0")
     result = copy(gpuelem, kernel(block, shared_bytes))
     assert result["status"] == ("error" if cause else "pass"), result["message"]
     assert cause in result["message"]
