@@ -76,12 +76,14 @@ bool instability_shows(const struct analysis *analysis, enum dtype dtype,
 enum instability instability_cause(const struct strip *strip, size_t lane) {
     for (int k = 0; k < strip->c->program->node_count; k++) {
         const struct node *node = &strip->c->program->nodes[k];
+        if (!strip->values[k].low) /* An integer or a bool. */
+            continue;
+        double size = fabs(strip->values[k].low[lane]);
         /* Zero times an infinite input is NaN at once, with no infinite result on the way. */
-        if (node->op == NODE_INPUT && strip->values[k].low && isinf(strip->values[k].low[lane]))
+        if (node->op == NODE_INPUT && size == INFINITY)
             return INSTABILITY_OVERFLOW;
         if (!node_rounds(node))
             continue;
-        double size = fabs(strip->values[k].low[lane]);
         bool is_difference = node->op == NODE_ADD || node->op == NODE_SUBTRACT ||
                              node->op == NODE_FMA || node->op == NODE_LOG || node->op == NODE_LOG2;
         if (size == INFINITY || isinf(strip->values[k].high[lane]))

@@ -57,11 +57,13 @@ static void add_users_options(const struct command_line *options, struct host_bu
 static bool configure(const struct source *source, struct host_build *build,
                       const struct user_unit *unit, struct error *err) {
     struct workspace *workspace = &build->workspace;
-    for (const char *const *word = unit->options.words; word && *word; word++)
-        if (starts_with(*word, "-optf") || starts_with(*word, "--options-file"))
+    for (size_t k = 0; k < unit->options.count; k++) {
+        const char *word = unit->options.words[k];
+        if (starts_with(word, "-optf") || starts_with(word, "--options-file"))
             return error_set(err, ERROR_UNSUPPORTED,
                              "the cpu device does not read %s; list its options in kernel.options",
-                             *word);
+                             word);
+    }
     struct error ignored; /* A plain kernel does without the toolkit. */
     host_build_add_toolkit(build, &ignored);
     build->drops_constructors = !source->is_launcher;
