@@ -24,10 +24,12 @@ INLINE void fill_table(Entry *table) {
     wait_for_previous_kernel();
 }
 
-template <class Entry, class In>
+// Looks up the first `Lanes` and computes the others, so that L1 and the arithmetic units share the
+// work. The compiler drops the arithmetic of the lanes that are overwritten.
+template <class Function, int Lanes, class Entry, class In>
 INLINE Pack<Entry, VECTOR> look_up(const Entry *table, const Pack<In, VECTOR> &inputs) {
-    Pack<Entry, VECTOR> entries;
-    FOR_EACH (k, VECTOR)
+    Pack<Entry, VECTOR> entries = Function::apply(inputs);
+    FOR_EACH (k, Lanes)
         entries[k] = table[bits_as<u16>(inputs[k])];
     return entries;
 }

@@ -236,9 +236,10 @@ static void emit_nodes(struct codegen *gen, const bool *is_needed, int looked_up
     for (int k = 0; k < program->node_count; k++) {
         if (is_read_in_place(gen, &program->nodes[k]) || (is_needed && !is_needed[k]))
             continue;
-        const char *formula = k == looked_up ? arena_printf(&gen->plan->arena, "look_up(table, %s)",
-                                                            gen->tensor_names[gen->table->tensor])
-                                             : pack_formula(gen, &program->nodes[k], is_uniform);
+        const char *formula =
+            k == looked_up ? arena_printf(&gen->plan->arena, "look_up<Entries, %d>(table, %s)",
+                                          gen->table->lanes, gen->tensor_names[gen->table->tensor])
+                           : pack_formula(gen, &program->nodes[k], is_uniform);
         if (formula)
             body_line(gen, "const auto %s = %s;", variable(gen, k), formula);
         else

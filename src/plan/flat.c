@@ -82,9 +82,9 @@ void plan_flat(struct codegen *gen, const struct space *space, const char *draws
     uint64_t items = row_packs * loops_size(&sched.rows);
     bool ragged = sched.shifts_rows || columns % sched.vector;
 
+    gen->vector = sched.vector;
     gen->table = table_choose(gen);
     gen->plan->name = gen->table ? "table" : plan_name(gen->c, &sched);
-    gen->vector = sched.vector;
     flat_choose_launch(gen, items);
     gen->columns_aligned = schedule_columns_are_aligned(&sched);
     codegen_include(gen, "flat.cuh");

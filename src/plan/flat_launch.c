@@ -5,8 +5,9 @@
  * - Each SM keeps peak bandwidth * 2.45 us / SMs in flight, by unrolling, block size, or unused
  *   shared memory that holds blocks back. Less starves the memory, and more costs about 1%.
  * - A thread moves at least 32 bytes. With 24, quantisation takes 4% longer.
- * - Heavy arithmetic gets two packs a thread, in blocks of 128 that nothing holds back. Otherwise
- *   silu takes 3% longer, and the gradient of gelu 8%.
+ * - Heavy arithmetic gets twice as many packs a thread, in blocks of 128 that nothing holds back,
+ *   and so does a table. Otherwise silu takes 3% longer, the gradient of gelu 8%, and on the H200
+ *   quantisation to fp8 8% and mish 10%.
  * - A plain fill stores one pack a thread, in large blocks. Four packs cost 1% on the H200.
  * - A generator's thread stores 8 packs, since some of Philox's work is done once a thread. Where
  *   memory is the limit, 8 cost 0.5%, so it stores 4.
@@ -88,18 +89,14 @@ int flat_choose_vector(const struct codegen *gen, const struct space *space) {
     return is_latency_bound(gen) && vector > SHORT_PACK ? SHORT_PACK : vector;
 }
 
-static bool has_heavy_arithmetic(const struct codegen *gen) {
-    return arithmetic_is_heavy(gen) && !gen->table;
-}
-
-/* A table or a broadcast input is read again from L1. One value a pack can do without, unless the
+/* A broadcast input is read again from L1. One value a pack can do without, unless the
  * arithmetic is slow as well: quantisation loses 2% with a small L1. */
 static bool needs_l1(const struct codegen *gen) {
     for (int t = 0; t < gen->c->tensor_count; t++)
         if (tensor_is_broadcast(gen->c, t) &&
             !(gen->repeats_in_packs[t] && arithmetic_is_light(gen)))
             return true;
-    return gen->table;
+    return false;
 }
 
 static int choose_unroll(const struct codegen *gen, uint64_t items) {
@@ -117,8 +114,11 @@ static int choose_unroll(const struct codegen *gen, uint64_t items) {
         unroll = 1;
     }
     if (unroll == 1 && streams_an_input(c) && items >= LEAST_WAVES * threads &&
-        (occupancy_pack_bytes(gen) < LEAST_BYTES_PER_THREAD || has_heavy_arithmetic(gen)))
-        return 2;
+        (occupancy_pack_bytes(gen) < LEAST_BYTES_PER_THREAD || arithmetic_is_heavy(gen)))
+        unroll = 2;
+    if (unroll == 2 && arithmetic_is_heavy(gen) && items / unroll >= LEAST_WAVES * threads &&
+        occupancy_pack_bytes(gen) < LEAST_BYTES_PER_THREAD)
+        return 4;
     /* For only a few waves, half as many blocks launch sooner. Dependent launch hides that time. */
     if (unroll == 1 && !case_is_random(c) && !codegen_uses_dependent_launch(gen) &&
         items > threads / 4 && items < LEAST_WAVES * threads)
@@ -151,7 +151,7 @@ void flat_choose_launch(struct codegen *gen, uint64_t items) {
         use_large_blocks(gen);
     if (!streams_an_input(c))
         return;
-    if (has_heavy_arithmetic(gen)) {
+    if (arithmetic_is_heavy(gen)) {
         gen->block /= 2;
         return;
     }

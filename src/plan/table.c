@@ -1,12 +1,16 @@
 /* Looks a part of a formula up in place of computing it: see kernels/table.cuh. In
  * g * (1 + erf(x) + x * exp(x)) with a bf16 x, the table holds the bracket, in f32.
  *
- * That pays once the arithmetic would fill most of the issue slots. The gradient of gelu then takes
- * a quarter less time on an H200; on an H100 the two ways are level. */
+ * That pays once the arithmetic would fill nearly all the issue slots. Lookups are slow too where a
+ * warp's inputs spread over many cache lines, as f16 values do, so only as many lanes are looked up
+ * as it takes to hide the rest. On an H200, gelu of 2^27 f16 values takes 153 us with no lane
+ * looked up, 180 with all, and 131 with half. */
 #include "plan/table.h"
 
 #include "base/integer.h"
 #include "plan/arithmetic.h"
+
+#include <math.h>
 
 enum {
     TABLE_ENTRIES = 1 << 16,
@@ -16,7 +20,8 @@ enum {
     OTHER_INPUTS = -2,
 };
 
-static const double least_load = 0.72;
+/* Shares of the issue slots: from which a table pays, and which the memory's time hides. */
+static const double least_load = 0.9, hidden_load = 0.7;
 
 /* For each node, the one 16-bit tensor that it is a function of, or one of the two constants. */
 static const int *find_sources(const struct codegen *gen) {
@@ -65,6 +70,13 @@ static int instructions_left(const struct bench_case *c, int looked_up, bool *is
     return count;
 }
 
+/* `saved` is the share of a lane's instructions that a lookup saves. The lanes go in pairs, as the
+ * hardware converts them. */
+static int lanes_to_look_up(const struct codegen *gen, double saved) {
+    double share = (1 - hidden_load / arithmetic_load(gen)) / saved;
+    return (int)fmin(2 * ceil(share * gen->vector / 2), gen->vector);
+}
+
 const struct table *table_choose(const struct codegen *gen) {
     const struct bench_case *c = gen->c;
     if (c->count < LEAST_ELEMENTS || arithmetic_load(gen) < least_load)
@@ -72,7 +84,8 @@ const struct table *table_choose(const struct codegen *gen) {
     struct arena *arena = &gen->plan->arena;
     const int *sources = find_sources(gen);
     bool *in_body = arena_alloc(arena, (size_t)c->program->node_count, sizeof(bool));
-    int best = -1, least = instructions_left(c, -1, in_body) / 2; /* It must save half. */
+    int all = instructions_left(c, -1, in_body);
+    int best = -1, least = all / 2; /* It must save half. */
     for (int k = 0; k < c->program->node_count; k++) {
         if (sources[k] < 0 || dtypes[c->program->nodes[k].type].bytes > WIDEST_ENTRY)
             continue;
@@ -90,7 +103,8 @@ const struct table *table_choose(const struct codegen *gen) {
     mark_arguments(c->program, -1, in_entry);
     mark_body(c, best, in_body);
     struct table *table = arena_alloc(arena, 1, sizeof *table);
-    *table = (struct table){best, sources[best], in_entry, in_body};
+    int lanes = lanes_to_look_up(gen, 1 - (double)least / all);
+    *table = (struct table){best, sources[best], lanes, in_entry, in_body};
     return table;
 }
 

@@ -5,11 +5,12 @@
 
 struct table {
     int node, tensor;
-    const bool *in_entry,
-        *in_body; /* The nodes that an entry needs, and that the body still does. */
+    int lanes; /* So many of a pack are looked up, and the others computed. */
+    /* The nodes that an entry needs, and that the body still does. */
+    const bool *in_entry, *in_body;
 };
 
-/* NULL where none would help. */
+/* For packs of gen->vector lanes. NULL where none would help. */
 const struct table *table_choose(const struct codegen *gen);
 /* The kernel that fills it. Its launch goes before the loop's, and has the same sizes. */
 void table_emit_kernel(struct codegen *gen);

@@ -36,20 +36,22 @@ def test_binomials_in_batches(gpuelem, device):
 
 
 @pytest.mark.parametrize(
-    "formula",
+    ("formula", "dtype"),
     [
-        "x * tanh(log1p(exp(x)))",
-        "x = mish(x) * erf(x)",
-        "y * (erf(x) + x * exp(-x * x) + atan(x))",
-        "bf16(mish(x) * erf(x)) * y",
+        ("x * tanh(log1p(exp(x)))", "bf16"),
+        ("x = mish(x) * erf(x)", "bf16"),
+        ("y * (erf(x) + x * exp(-x * x) + atan(x))", "bf16"),
+        ("bf16(mish(x) * erf(x)) * y", "bf16"),
+        ("gelu(x / 3)", "f16"),
     ],
 )
-def test_a_table_gives_the_formulas_own_result_for_every_input(gpuelem, device, formula):
-    values = np.arange(1 << 16, dtype=np.uint16)
-    np.save(gpuelem.folder / "x.npy", np.broadcast_to(values, (256, 1 << 16)))
+def test_a_table_gives_the_formulas_own_result_for_every_input(gpuelem, device, formula, dtype):
+    """The period is odd, so that every value meets every lane, looked up or computed."""
+    values = np.arange((1 << 16) + 1).astype(np.uint16)
+    np.save(gpuelem.folder / "x.npy", np.resize(values, 1 << 24))
     case = {
         "expr": formula,
-        "dtype": "bf16",
+        "dtype": dtype,
         "inputs": {"x": {"file": "x.npy", "bits": True}},
         "impl": ["tuned", "classic"],
     }

@@ -17,6 +17,12 @@ static const struct device_facts h100 = {.kind = DEVICE_CUDA,
                                          .l2_bytes = 50 << 20,
                                          .peak_gb_per_s = 3352};
 
+static struct device_facts h200(void) {
+    struct device_facts facts = h100;
+    facts.peak_gb_per_s = 4814;
+    return facts;
+}
+
 static const char large_add[] = "{\"op\": \"add\", \"size\": \"256Mi\"}";
 static const char large_copy[] = "{\"op\": \"copy\", \"size\": \"256Mi\"}";
 
@@ -37,7 +43,7 @@ static struct plan plan_of(const char *json, const struct device_facts *facts) {
 
 static struct shape_of_launch launch_of(const char *json, const struct device_facts *facts) {
     struct plan plan = plan_of(json, facts);
-    const struct kernel_step *kernel = &plan.job.steps[0].kernel;
+    const struct kernel_step *kernel = &plan.job.steps[plan.job.step_count - 1].kernel;
     struct shape_of_launch launch = {kernel->grid[0], kernel->block[0], kernel->shared_bytes,
                                      strstr(plan.job.source.text, "ONE_PASS = false") != NULL};
     plan_free(&plan);
@@ -53,8 +59,7 @@ static void the_grid_covers_the_tensor_once(void **state) {
 
 static void blocks_are_held_back_only_where_memory_needs_fewer(void **state) {
     (void)state;
-    struct device_facts faster = h100;
-    faster.peak_gb_per_s = 4814;
+    struct device_facts faster = h200();
     assert_int_equal(h100.shared_bytes_per_sm / launch_of(large_add, &h100).shared_bytes, 6);
     assert_int_equal(launch_of(large_add, &faster).shared_bytes, 0);
     assert_int_equal(launch_of(large_copy, &h100).shared_bytes, 0);
@@ -71,8 +76,7 @@ static void much_faster_memory_gets_more_loads_a_thread(void **state) {
 static void a_generator_unrolls_further_where_memory_would_wait(void **state) {
     (void)state;
     const char *uniform = "{\"op\": \"uniform\", \"size\": \"256Mi\"}";
-    struct device_facts faster = h100;
-    faster.peak_gb_per_s = 4814;
+    struct device_facts faster = h200();
     assert_int_equal(launch_of(uniform, &h100).grid, 2 * launch_of(uniform, &faster).grid);
 }
 
@@ -198,7 +202,7 @@ static void a_table_serves_only_a_slow_function_of_16_bits(void **state) {
     (void)state;
     const char *large = "\"dtype\": \"bf16\", \"size\": \"16Mi\"";
     assert_true(has_table("mish(x)", large));
-    assert_false(has_table("gelu(x)", large));
+    assert_false(has_table("silu(x)", large));
     assert_true(has_table("mish(x) * y", large));
     assert_true(has_table("mish(x) + i", large));
     assert_false(has_table("mish(x * y)", large));
@@ -208,6 +212,40 @@ static void a_table_serves_only_a_slow_function_of_16_bits(void **state) {
     assert_false(has_table("mish(x)", "\"dtype\": \"bf16\", \"size\": \"1Mi\""));
     assert_false(has_table("mish(x * a)",
                            "\"dtype\": \"bf16\", \"size\": \"16Mi\", \"params\": {\"a\": 2}"));
+}
+
+static int lanes_looked_up(const char *formula, int vector, struct device_facts facts) {
+    static const char call[] = "look_up<Entries, ";
+    char *json = xprintf("{\"expr\": \"%s\", \"dtype\": \"f16\", \"size\": \"128Mi\", "
+                         "\"launch\": {\"vector\": %d}}",
+                         formula, vector);
+    struct plan plan = plan_of(json, &facts);
+    const char *found = strstr(plan.job.source.text, call);
+    int lanes = found ? (int)strtol(found + strlen(call), NULL, 10) : 0;
+    plan_free(&plan);
+    free(json);
+    return lanes;
+}
+
+static void slower_arithmetic_or_faster_memory_looks_more_lanes_up(void **state) {
+    (void)state;
+    assert_int_equal(lanes_looked_up("silu(x)", 8, h200()), 0);
+    assert_int_equal(lanes_looked_up("gelu(x)", 8, h100), 2);
+    assert_int_equal(lanes_looked_up("gelu(x)", 8, h200()), 4);
+    assert_int_equal(lanes_looked_up("mish(x)", 8, h200()), 6);
+    assert_int_equal(lanes_looked_up("mish(mish(mish(x)))", 8, h200()), 8);
+    assert_int_equal(lanes_looked_up("mish(x)", 1, h200()), 1);
+}
+
+static void heavy_arithmetic_on_short_packs_gets_four_a_thread(void **state) {
+    (void)state;
+    struct device_facts facts = h200();
+    struct shape_of_launch launch =
+        launch_of("{\"op\": \"div\", \"dtype\": \"bf16\", \"shape\": [8192, 8192], \"inputs\": "
+                  "{\"y\": {\"shape\": [8192, 1]}}, \"out\": {\"dtype\": \"f8e4m3\"}}",
+                  &facts);
+    assert_int_equal(launch.block, 128);
+    assert_int_equal(launch.grid * launch.block * 8 * 4, 8192 * 8192);
 }
 
 /* The bits that the device sorts a permutation by. */
@@ -255,6 +293,8 @@ int main(void) {
         cmocka_unit_test(dependent_launch_needs_a_new_gpu_and_driver),
         cmocka_unit_test(a_small_dependent_launch_prefetches_and_does_not_unroll),
         cmocka_unit_test(a_table_serves_only_a_slow_function_of_16_bits),
+        cmocka_unit_test(slower_arithmetic_or_faster_memory_looks_more_lanes_up),
+        cmocka_unit_test(heavy_arithmetic_on_short_packs_gets_four_a_thread),
         cmocka_unit_test(the_sort_stops_once_bins_fit_a_block),
         cmocka_unit_test(long_runs_and_broken_warps_get_the_whole_sort),
     };
