@@ -5,9 +5,9 @@
  * - Each SM keeps peak bandwidth * 2.45 us / SMs in flight, by unrolling, block size, or unused
  *   shared memory that holds blocks back. Less starves the memory, and more costs about 1%.
  * - A thread moves at least 32 bytes. With 24, quantisation takes 4% longer.
- * - Heavy arithmetic gets twice as many packs a thread, in blocks of 128 that nothing holds back,
- *   and so does a table. Otherwise silu takes 3% longer, the gradient of gelu 8%, and on the H200
- *   quantisation to fp8 8% and mish 10%.
+ * - Heavy arithmetic, with or without a table, gets two packs a thread, or four if a pack moves
+ *   under 32 bytes, in blocks of 128 that nothing holds back. Otherwise silu takes 3% longer, the
+ *   gradient of gelu 8%, and in short bursts on the H200 quantisation to fp8 8% and mish 10%.
  * - A plain fill stores one pack a thread, in large blocks. Four packs cost 1% on the H200.
  * - A generator's thread stores 8 packs, since some of Philox's work is done once a thread. Where
  *   memory is the limit, 8 cost 0.5%, so it stores 4.

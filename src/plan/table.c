@@ -3,8 +3,8 @@
  *
  * That pays once the arithmetic would fill nearly all the issue slots. Lookups are slow too where a
  * warp's inputs spread over many cache lines, as f16 values do, so only as many lanes are looked up
- * as it takes to hide the rest. On an H200, gelu of 2^27 f16 values takes 153 us with no lane
- * looked up, 180 with all, and 131 with half. */
+ * as it takes to hide the rest. In short bursts on an H200, gelu of 2^27 f16 values takes 153 us
+ * with no lane looked up, 180 with all, and 131 with half. */
 #include "plan/table.h"
 
 #include "base/integer.h"
