@@ -42,16 +42,20 @@ static bool is_too_large_for_direct_loads(const struct tiling *tiling) {
            (tiling_whole_columns(tiling) != 0 || tiling->sched.vector == WIDEST_ACCESS);
 }
 
-/* The elements that a tile of at most `packs` holds, or 0 if its runs would be too short. */
-static int64_t volume_with_long_runs(struct tile tile, int64_t packs, int vector) {
+static bool has_runs_of(const struct tile *tile, int64_t bytes) {
+    for (int t = 0; t < tile->c->tensor_count; t++)
+        if ((tile->staged[t] || t == tile->space->out) && tile_run_of(tile, t).bytes < bytes)
+            return false;
+    return true;
+}
+
+/* The elements that a tile of at most `packs` holds, or 0 if a run would be under `bytes`. */
+static int64_t volume_with_runs_of(struct tile tile, int64_t bytes, int64_t packs, int vector) {
     tile_choose_shape(&tile, packs * vector, vector);
-    for (int t = 0; t < tile.c->tensor_count; t++)
-        if ((tile.staged[t] || t == tile.space->out) && tile_run_of(&tile, t).bytes < LONG_RUN)
-            return 0;
     int64_t volume = 1;
     for (int d = 0; d < MAX_RANK; d++)
         volume *= tile.sizes[d];
-    return volume;
+    return has_runs_of(&tile, bytes) ? volume : 0;
 }
 
 static int64_t wanted_packs(const struct tile *tile, const struct codegen *gen, int vector) {
@@ -59,9 +63,13 @@ static int64_t wanted_packs(const struct tile *tile, const struct codegen *gen, 
         return (int64_t)tile->c->launch.unroll * gen->block;
     /* Half as large a tile will do if it has work for every thread. */
     int64_t packs = TILE_PACKS, half = TILE_PACKS / 2;
-    if (has_wide_elements(tile) || volume_with_long_runs(*tile, half, vector) == half * vector)
+    if (has_wide_elements(tile) ||
+        volume_with_runs_of(*tile, LONG_RUN, half, vector) == half * vector)
         packs = half;
-    if (arithmetic_is_heavy(gen) && volume_with_long_runs(*tile, SMALL_TILE_PACKS, vector))
+    /* Heavy arithmetic on narrow elements gains more from a small tile than short runs cost it.
+     * In f32 they cost up to 7%. */
+    int64_t least_run = has_wide_elements(tile) ? LONG_RUN : LONG_RUN / 2;
+    if (arithmetic_is_heavy(gen) && volume_with_runs_of(*tile, least_run, SMALL_TILE_PACKS, vector))
         packs = SMALL_TILE_PACKS;
     uint64_t least_tiles = (uint64_t)LEAST_TILES_PER_SM * gen->facts->sm_count;
     while (packs > gen->block && tile->c->count < least_tiles * packs * vector)
@@ -88,7 +96,8 @@ static bool choose_tiling(struct tiling *tiling, const struct codegen *gen) {
 }
 
 /* Whole packs and few lanes take few registers, so larger blocks fit. Heavy arithmetic gets small
- * tiles and blocks, so that some load while the others compute. */
+ * tiles and blocks, so that some load while the others compute. A thread takes four packs, or two
+ * in short runs of narrow elements: with four, a transposed bf16 sin(x) * cos(x) is 20% slower. */
 static void choose_launch(struct codegen *gen, struct tiling *tiling) {
     uint64_t wanted = occupancy_wanted_bytes(gen);
     bool is_full = tiling_whole_columns(tiling) == 0 && tiling->items >= TILE_PACKS / 2;
@@ -96,7 +105,9 @@ static void choose_launch(struct codegen *gen, struct tiling *tiling) {
     gen->shared_bytes = (uint32_t)tiling->shared_bytes;
     bool is_free = !gen->c->launch.block && wanted;
     if (is_free && arithmetic_is_heavy(gen)) {
-        gen->block /= tiling->items <= SMALL_TILE_PACKS ? 2 : 1;
+        bool takes_four = has_wide_elements(&tiling->tile) || has_runs_of(&tiling->tile, LONG_RUN);
+        if (tiling->items <= (takes_four ? SMALL_TILE_PACKS : SMALL_TILE_PACKS / 2))
+            gen->block /= 2;
     } else if (is_free && is_lean) {
         gen->block *= 2;
         /* A block has no loads in flight for a third of its time. */

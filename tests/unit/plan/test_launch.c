@@ -128,6 +128,23 @@ static void heavy_arithmetic_gets_small_blocks_that_nothing_holds_back(void **st
     assert_int_equal(tiled.block, 128);
 }
 
+static uint64_t elements_per_tile(const char *expr, const char *out_dtype) {
+    char *json = xprintf("{\"expr\": \"%s\", \"dtype\": \"bf16\", \"shape\": [8192, 8192], "
+                         "\"out\": {\"order\": \"f\", \"dtype\": \"%s\"}}",
+                         expr, out_dtype);
+    struct shape_of_launch launch = launch_of(json, &h100);
+    free(json);
+    assert_true(launch.block >= 256);
+    return 8192 * 8192 / launch.grid;
+}
+
+static void a_heavy_transpose_gets_small_tiles_whose_runs_fill_a_cache_line(void **state) {
+    (void)state;
+    assert_int_equal(elements_per_tile("x", "bf16"), 16384);
+    assert_int_equal(elements_per_tile("gelu(x)", "bf16"), 4096);
+    assert_true(elements_per_tile("gelu(x)", "f8e4m3") >= 8192);
+}
+
 static void a_plain_fill_stores_one_pack_a_thread(void **state) {
     (void)state;
     assert_int_equal(threads_of("{\"op\": \"fill\", \"size\": \"256Mi\"}"), 1 << 26);
@@ -288,6 +305,7 @@ int main(void) {
         cmocka_unit_test(a_wide_scale_for_each_row_does_not_shorten_the_packs),
         cmocka_unit_test(a_thread_moves_at_least_32_bytes),
         cmocka_unit_test(heavy_arithmetic_gets_small_blocks_that_nothing_holds_back),
+        cmocka_unit_test(a_heavy_transpose_gets_small_tiles_whose_runs_fill_a_cache_line),
         cmocka_unit_test(a_plain_fill_stores_one_pack_a_thread),
         cmocka_unit_test(overrides_win),
         cmocka_unit_test(dependent_launch_needs_a_new_gpu_and_driver),
