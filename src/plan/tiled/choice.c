@@ -1,9 +1,9 @@
 /* Which inputs go through shared memory, and in tiles of what shape. A tile grows one doubling at a
  * time, wherever that saves the most memory traffic.
  *
- * Tiles have runs of 256 bytes on both sides where 32 KiB allows, since runs of 128 cost 3 to 4% on
- * an H100. They overlap so that output rows start on a 32-byte sector: a partly written sector
- * costs as much as about 100 bytes of traffic. */
+ * Tiles have runs of 256 bytes on both sides where the volume that plan.c asks for allows, since
+ * runs of 128 cost 3 to 4% on an H100. They overlap so that output rows start on a 32-byte sector:
+ * a partly written sector costs as much as about 100 bytes of traffic. */
 #include "plan/tiled/tile.h"
 
 #include "base/integer.h"
