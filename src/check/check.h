@@ -7,7 +7,7 @@
 enum { CHUNK_ELEMENTS = 1 << 18 };
 
 /* Logical elements [start, start + count) of every tensor, broadcast to the case's shape and
- * packed. A bit mask comes as one bool a byte. `start` is a multiple of CHUNK_ELEMENTS. */
+ * contiguous. A bit mask comes as one bool a byte. `start` is a multiple of CHUNK_ELEMENTS. */
 struct chunk {
     uint64_t start;
     size_t count;

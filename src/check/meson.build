@@ -6,7 +6,7 @@ sources += files(
   'stored.c',
   'tally.c',
   'totals.c',
-  'verdict.c',
+  'judgement.c',
 )
 
 subdir('formula')

@@ -45,11 +45,11 @@ void tally_end(struct tally_part *part) {
     struct tally *tally = part->tally;
     const struct totals *totals = &part->totals;
     if (!part->profiles && !totals->mismatches && !totals->unconstrained && !totals->grade &&
-        totals->worst.verdict.ulp < tally->max_ulp)
+        totals->worst.judgement.ulp < tally->max_ulp)
         return;
     pthread_mutex_lock(&tally->lock);
     totals_merge(&tally->totals, totals);
-    tally->max_ulp = fmax(tally->totals.worst.verdict.ulp, DBL_MIN);
+    tally->max_ulp = fmax(tally->totals.worst.judgement.ulp, DBL_MIN);
     for (int k = 0; part->profiles && k < tally->input_count; k++)
         profile_merge(&tally->profiles[k], &part->profiles[k]);
     pthread_mutex_unlock(&tally->lock);
@@ -87,9 +87,9 @@ void tally_actuals(const struct tally_part *part, const struct tally_block *bloc
 }
 
 struct example tally_example(const struct tally_part *part, int tensor, size_t position,
-                             const struct verdict *verdict) {
+                             const struct judgement *judgement) {
     struct example example = {true, tensor, chunk_index(part->chunk, position),
-                              .verdict = *verdict};
+                              .judgement = *judgement};
     for (int k = 0; k < part->tally->input_count; k++)
         if ((example.has_input[k] = part->chunk->inputs[k] != NULL))
             example.inputs[k] = input_at(part, k, position);
@@ -97,40 +97,40 @@ struct example tally_example(const struct tally_part *part, int tensor, size_t p
 }
 
 static void keep_if_worse(struct tally_part *part, int tensor, size_t position,
-                          const struct verdict *verdict, struct example *kept) {
-    if (example_is_worse(verdict->ulp, chunk_index(part->chunk, position), tensor, kept))
-        *kept = tally_example(part, tensor, position, verdict);
+                          const struct judgement *judgement, struct example *kept) {
+    if (example_is_worse(judgement->ulp, chunk_index(part->chunk, position), tensor, kept))
+        *kept = tally_example(part, tensor, position, judgement);
 }
 
 static void add_mismatch(struct tally_part *part, int tensor, size_t position,
-                         const struct verdict *verdict) {
+                         const struct judgement *judgement) {
     struct totals *totals = &part->totals;
-    enum mismatch_kind kind = verdict_mismatch_kind(dtype_of(part, tensor), verdict);
+    enum mismatch_kind kind = judgement_mismatch_kind(dtype_of(part, tensor), judgement);
     totals->mismatches++;
     totals->mismatch_counts[kind]++;
-    keep_if_worse(part, tensor, position, verdict, &totals->worst_of_kind[kind]);
+    keep_if_worse(part, tensor, position, judgement, &totals->worst_of_kind[kind]);
     if (example_is_earlier(chunk_index(part->chunk, position), tensor,
                            &totals->first[MAX_FAULTS - 1])) {
-        struct example example = tally_example(part, tensor, position, verdict);
+        struct example example = tally_example(part, tensor, position, judgement);
         totals_keep_if_early(totals, &example);
     }
 }
 
 void tally_add(struct tally_part *part, int tensor, size_t position,
-               const struct verdict *verdict) {
+               const struct judgement *judgement) {
     struct totals *totals = &part->totals;
-    totals->unconstrained += verdict->is_unconstrained;
-    totals->grade = verdict->grade > totals->grade ? verdict->grade : totals->grade;
-    if (verdict->ulp > 0) {
-        number scaled = fabsl(verdict->actual - verdict->truth) / (1 + fabsl(verdict->truth));
+    totals->unconstrained += judgement->is_unconstrained;
+    totals->grade = judgement->grade > totals->grade ? judgement->grade : totals->grade;
+    if (judgement->ulp > 0) {
+        number scaled = fabsl(judgement->actual - judgement->truth) / (1 + fabsl(judgement->truth));
         totals->max_scaled_error = fmax(totals->max_scaled_error, (double)fminl(scaled, DBL_MAX));
-        keep_if_worse(part, tensor, position, verdict, &totals->worst);
+        keep_if_worse(part, tensor, position, judgement, &totals->worst);
     }
-    if (!verdict->passed)
-        add_mismatch(part, tensor, position, verdict);
+    if (!judgement->passed)
+        add_mismatch(part, tensor, position, judgement);
     for (int k = 0; part->profiles && k < part->tally->input_count; k++)
-        profile_add(&part->profiles[k], (double)input_at(part, k, position), verdict->ulp,
-                    !verdict->passed);
+        profile_add(&part->profiles[k], (double)input_at(part, k, position), judgement->ulp,
+                    !judgement->passed);
 }
 
 /* `filtered` is NULL for a block that is exactly right. */
@@ -156,25 +156,25 @@ void tally_add_filtered(struct tally_part *part, const struct tally_block *block
                         const struct prefilter_input *input, const struct filtered *filtered) {
     struct totals *totals = &part->totals;
     totals->max_scaled_error = fmax(totals->max_scaled_error, filtered->max_scaled_error);
-    if (filtered->max_ulp > totals->worst.verdict.ulp) {
+    if (filtered->max_ulp > totals->worst.judgement.ulp) {
         size_t k = 0;
         while (filtered->ulp[k] != filtered->max_ulp)
             k++;
-        struct verdict verdict = {.passed = true,
-                                  .truth = input->best[k],
-                                  .actual = input->actual[k],
-                                  .ulp = filtered->max_ulp};
-        keep_if_worse(part, block->tensor, block->first + k, &verdict, &totals->worst);
+        struct judgement judgement = {.passed = true,
+                                      .truth = input->best[k],
+                                      .actual = input->actual[k],
+                                      .ulp = filtered->max_ulp};
+        keep_if_worse(part, block->tensor, block->first + k, &judgement, &totals->worst);
     }
     profile_right_lanes(part, block, filtered);
 }
 
 static void judge_value(struct tally_part *part, int tensor, size_t position,
                         struct interval accepted, number best) {
-    struct verdict verdict =
-        verdict_of(dtype_of(part, tensor), case_tolerance(part->tally->c, tensor), accepted, best,
-                   tally_actual(part, tensor, position));
-    tally_add(part, tensor, position, &verdict);
+    struct judgement judgement =
+        judgement_of(dtype_of(part, tensor), case_tolerance(part->tally->c, tensor), accepted, best,
+                     tally_actual(part, tensor, position));
+    tally_add(part, tensor, position, &judgement);
 }
 
 /* At most PREFILTER_LANES elements, whose bounds are rounded. */
@@ -263,7 +263,7 @@ const struct totals *tally_finish(const struct tally *tally, struct result *resu
     totals_report(c, &tally->totals, result);
     /* A case that is correctly rounded throughout has nothing to plot. A variant's profile still
      * tells where another's wrong ranges end. */
-    bool has_errors = tally->totals.mismatches > 0 || tally->totals.worst.verdict.ulp > 0.5;
+    bool has_errors = tally->totals.mismatches > 0 || tally->totals.worst.judgement.ulp > 0.5;
     for (int k = 0; k < tally->input_count && c->program && (has_errors || c->is_variant); k++)
         profile_merge(result_profile(result, c->tensors[k].name), &tally->profiles[k]);
     return &tally->totals;

@@ -1,4 +1,4 @@
-/* Collects the verdicts on a case's outputs. An output's `tolerance` replaces every bound given
+/* Collects the judgements on a case's outputs. An output's `tolerance` replaces every bound given
  * here. All but tally_create, tally_finish and tally_destroy may run on many threads at once. */
 #pragma once
 
@@ -29,7 +29,7 @@ struct tally *tally_create(const struct bench_case *c);
 /* For any dtype, but doubles hold integers only up to 2^53. */
 void tally_intervals(struct tally *tally, const struct tally_block *block,
                      const struct tally_bounds *bounds);
-/* `expected` is packed, in the output's dtype. Any NaN matches any other. */
+/* `expected` is contiguous, in the output's dtype. Any NaN matches any other. */
 void tally_bits(struct tally *tally, const struct tally_block *block, const void *expected);
 
 /* One element, slowly: for 64-bit integers, and where a NaN is allowed but not required. The ends
@@ -41,7 +41,7 @@ void tally_element(struct tally *tally, const struct chunk *chunk, int tensor, s
 const struct totals *tally_finish(const struct tally *tally, struct result *result);
 void tally_destroy(struct tally *tally);
 
-/* For a caller that reaches its own verdicts: one thread's share of a chunk. */
+/* For a caller that reaches its own judgements: one thread's share of a chunk. */
 struct tally_part {
     struct tally *tally;
     const struct chunk *chunk;
@@ -58,9 +58,10 @@ void tally_end(struct tally_part *part);
 number tally_actual(const struct tally_part *part, int tensor, size_t position);
 void tally_actuals(const struct tally_part *part, const struct tally_block *block, double *actual);
 struct example tally_example(const struct tally_part *part, int tensor, size_t position,
-                             const struct verdict *verdict);
+                             const struct judgement *judgement);
 
-void tally_add(struct tally_part *part, int tensor, size_t position, const struct verdict *verdict);
+void tally_add(struct tally_part *part, int tensor, size_t position,
+               const struct judgement *judgement);
 /* Adds the errors of the lanes that are no suspects. */
 void tally_add_filtered(struct tally_part *part, const struct tally_block *block,
                         const struct prefilter_input *input, const struct filtered *filtered);

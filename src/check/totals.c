@@ -9,13 +9,13 @@ bool example_is_earlier(uint64_t index, int tensor, const struct example *kept) 
 }
 
 bool example_is_worse(double ulp, uint64_t index, int tensor, const struct example *kept) {
-    return ulp != kept->verdict.ulp ? ulp > kept->verdict.ulp
-                                    : example_is_earlier(index, tensor, kept);
+    return ulp != kept->judgement.ulp ? ulp > kept->judgement.ulp
+                                      : example_is_earlier(index, tensor, kept);
 }
 
 static void keep_worse(struct example *kept, const struct example *example) {
     if (example->is_set &&
-        example_is_worse(example->verdict.ulp, example->index, example->tensor, kept))
+        example_is_worse(example->judgement.ulp, example->index, example->tensor, kept))
         *kept = *example;
 }
 
@@ -60,16 +60,16 @@ struct fault example_fault(const struct bench_case *c, const struct example *exa
     struct shape shape = tensor_logical_shape(tensor, &c->shape);
     struct fault fault = {
         .kind = FAULT_MISMATCH,
-        .mismatch = verdict_mismatch_kind(tensor_element_type(tensor), &example->verdict),
+        .mismatch = judgement_mismatch_kind(tensor_element_type(tensor), &example->judgement),
         .tensor = tensor->name,
         .has_mismatch = true,
         .has_index = true,
         .has_values = true,
         .index = (int64_t)example->index,
         .coordinates.rank = shape.rank,
-        .expected = example->verdict.expected,
-        .actual = example->verdict.actual,
-        .ulp = example->verdict.ulp,
+        .expected = example->judgement.expected,
+        .actual = example->judgement.actual,
+        .ulp = example->judgement.ulp,
     };
     shape_unravel(&shape, example->index, fault.coordinates.extents);
     for (int k = 0; k < c->tensor_count && c->tensors[k].is_input; k++)
@@ -82,13 +82,13 @@ struct fault example_fault(const struct bench_case *c, const struct example *exa
 static void report_mismatch(const struct bench_case *c, const struct example *example,
                             struct result *result) {
     struct fault fault = example_fault(c, example);
-    struct interval accepted = example->verdict.accepted;
+    struct interval accepted = example->judgement.accepted;
     char *range = NULL;
     if (case_tolerance(c, example->tensor)->kind == TOLERANCE_UNSET && accepted.low < accepted.high)
         fault.detail = range =
             xprintf("the check accepts %s to %s", number_format(accepted.low).text,
                     number_format(accepted.high).text);
-    if (example->verdict.is_unnamed)
+    if (example->judgement.is_unnamed)
         fault.detail = "no subscript names this element, so it must not change";
     result_add_fault(result, &fault);
     free(range);
@@ -116,7 +116,7 @@ void totals_report(const struct bench_case *c, const struct totals *totals, stru
     struct check_result *check = &result->check;
     check->mismatches += totals->mismatches;
     check->unconstrained += totals->unconstrained;
-    check->max_ulp = fmax(check->max_ulp, totals->worst.verdict.ulp);
+    check->max_ulp = fmax(check->max_ulp, totals->worst.judgement.ulp);
     check->max_scaled_error = fmax(check->max_scaled_error, totals->max_scaled_error);
     for (int kind = 0; kind < MISMATCH_KINDS; kind++)
         check->mismatch_counts[kind] += totals->mismatch_counts[kind];
@@ -124,7 +124,7 @@ void totals_report(const struct bench_case *c, const struct totals *totals, stru
         check->has_tolerance |= case_tolerance(c, t)->kind != TOLERANCE_UNSET;
     if (totals->worst.is_set) {
         struct fault worst = example_fault(c, &totals->worst);
-        worst.expected = (double)totals->worst.verdict.truth;
+        worst.expected = (double)totals->worst.judgement.truth;
         result_set_worst(result, &worst);
     }
     report_mismatches(c, totals, result);

@@ -1,14 +1,14 @@
-/* What the verdicts on some elements add up to. The order in which they come changes nothing. */
+/* What the judgements on some elements add up to. The order in which they come changes nothing. */
 #pragma once
 
-#include "check/verdict.h"
+#include "check/judgement.h"
 
 /* One element, kept to be shown. */
 struct example {
     bool is_set;
     int tensor;
     uint64_t index;
-    struct verdict verdict;
+    struct judgement judgement;
     number inputs[MAX_INPUTS]; /* By tensor index. */
     bool has_input[MAX_INPUTS];
 };

@@ -74,9 +74,9 @@ static void apply_order(const int *order, struct layout *layout) {
     struct shape in_memory = {.rank = layout->shape.rank};
     for (int d = 0; d < in_memory.rank; d++)
         in_memory.extents[d] = layout->shape.extents[order[d]];
-    struct layout packed = layout_contiguous(&in_memory);
+    struct layout contiguous = layout_contiguous(&in_memory);
     for (int d = 0; d < in_memory.rank; d++)
-        layout->strides[order[d]] = packed.strides[d];
+        layout->strides[order[d]] = contiguous.strides[d];
 }
 
 /* An alias starts out exactly where the tensor that it names lies. */
@@ -152,7 +152,7 @@ static bool has_row_part(const struct builder *b, int owner, int part) {
     return false;
 }
 
-/* Inputs that start one row length apart are the parts of packed rows. Their offsets have to be
+/* Inputs that start one row length apart are the parts of shared rows. Their offsets have to be
  * known before the rows can be widened. */
 bool build_layouts(struct builder *b) {
     if (!settle_layouts(b))

@@ -84,7 +84,7 @@ struct device_ops {
      * gets its own, which stays valid until that thread asks for more. NULL on failure. */
     void *(*staging)(struct device *, size_t bytes, struct error *);
 
-    /* Elements [start, start + count) of a view, packed on the host. Any OpenMP thread may call
+    /* Elements [start, start + count) of a view, contiguous on the host. Any OpenMP thread may call
      * these two and `staging` while others do. */
     bool (*read)(struct device *, const struct view *, uint64_t start, size_t count, void *host,
                  struct error *);

@@ -27,7 +27,7 @@ static bool open_library(struct host_context *context, struct error *err) {
     const struct cpu_module *library = modules_get(&libraries, binary, module_load, err);
     launcher->library = library;
     launcher->has_libraries = binary->libraries.length > 0;
-    return library && launch_check_arguments(&arguments->packed, err) &&
+    return library && launch_check_arguments(&arguments->step, err) &&
            (launcher->entry = (launcher_entry *)module_symbol(library, "gpuelem_call", err));
 }
 
@@ -70,7 +70,7 @@ static bool call_function(struct host_context *context, const struct bindings *b
     struct bindings with_stream = *bindings;
     with_stream.addresses[OPERAND_STREAM] = (uintptr_t)call.stream;
     struct bound_arguments bound;
-    launch_bind(&arguments->packed, &with_stream, &bound);
+    launch_bind(&arguments->step, &with_stream, &bound);
     call.parameters = bound.parameters;
 
     launcher->calls++;

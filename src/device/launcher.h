@@ -5,7 +5,7 @@
 
 struct launcher_arguments {
     const struct source *source;
-    struct kernel_step packed; /* Only its arguments count. */
+    struct kernel_step step; /* Only its arguments count. */
 };
 
 extern const struct host_routine launcher_routine;

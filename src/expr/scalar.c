@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* A failure travels as a value, so that one in a branch not taken does no harm. */
-struct outcome {
+struct term {
     struct scalar scalar;
     const char *failure;
     int at;
@@ -20,7 +20,7 @@ struct evaluation {
     const struct scalar_variable *variables;
     size_t variable_count;
     bool *is_read; /* By variable; may be NULL. */
-    struct outcome *outcomes;
+    struct term *terms;
     bool is_misspelt; /* Of the item at hand, should it fail. */
     struct arena arena;
 };
@@ -104,7 +104,7 @@ static const char *call(struct evaluation *e, const struct syntax *item, struct 
 }
 
 /* `in` holds the operands, none of which has failed. */
-static const char *apply(struct evaluation *e, const struct syntax *item, const struct outcome *in,
+static const char *apply(struct evaluation *e, const struct syntax *item, const struct term *in,
                          struct scalar *result) {
     switch (item->kind) {
     case SYNTAX_NUMBER:
@@ -125,10 +125,10 @@ static const char *apply(struct evaluation *e, const struct syntax *item, const 
     }
 }
 
-static struct outcome evaluate(struct evaluation *e, const struct syntax *item) {
-    struct outcome in[MAX_OPERANDS] = {0}, out = {.at = item->at};
+static struct term evaluate(struct evaluation *e, const struct syntax *item) {
+    struct term in[MAX_OPERANDS] = {0}, out = {.at = item->at};
     for (int k = 0; k < item->operand_count; k++)
-        in[k] = e->outcomes[item->operands[k]];
+        in[k] = e->terms[item->operands[k]];
     if (item->kind == SYNTAX_CALL && strcasecmp(item->name, "sizeof") == 0 &&
         item->operand_count == 1 && e->tree.items[item->operands[0]].kind == SYNTAX_NAME) {
         out.failure = look_up_size(e, e->tree.items[item->operands[0]].name, &out.scalar);
@@ -156,10 +156,10 @@ static bool evaluate_text(const char *text, const struct scalar_variable *variab
     e.is_read = is_read;
     bool ok = parser_parse(text, GRAMMAR_VALUE, &e.arena, &e.tree, err);
     if (ok) {
-        e.outcomes = arena_alloc(&e.arena, (size_t)e.tree.count, sizeof *e.outcomes);
+        e.terms = arena_alloc(&e.arena, (size_t)e.tree.count, sizeof *e.terms);
         for (int k = 0; k < e.tree.count; k++)
-            e.outcomes[k] = evaluate(&e, &e.tree.items[k]);
-        const struct outcome *root = &e.outcomes[e.tree.count - 1];
+            e.terms[k] = evaluate(&e, &e.tree.items[k]);
+        const struct term *root = &e.terms[e.tree.count - 1];
         if (result)
             *result = root->scalar;
         if (root->failure && (result || root->is_misspelt))

@@ -11,20 +11,20 @@ void page_add_fact(struct page *page, enum tone tone, const char *text) {
         *LIST_ADD(&page->arena, page->facts, page->fact_count) = (struct cell){text, tone};
 }
 
-struct outcome *page_add_outcome(struct page *page, const char *name, const char *label,
-                                 enum status status) {
-    struct outcome *outcome = LIST_ADD(&page->arena, page->outcomes, page->outcome_count);
-    *outcome = (struct outcome){.name = name, .label = label, .status = status};
-    return outcome;
+struct page_entry *page_add_entry(struct page *page, const char *name, const char *label,
+                                  enum status status) {
+    struct page_entry *entry = LIST_ADD(&page->arena, page->entries, page->entry_count);
+    *entry = (struct page_entry){.name = name, .label = label, .status = status};
+    return entry;
 }
 
-void outcome_add_text(struct page *page, struct outcome *outcome, const char *text) {
+void entry_add_text(struct page *page, struct page_entry *entry, const char *text) {
     while (text && *text) {
         int length = (int)strcspn(text, "\n");
         char *line = page_printf(page, "%.*s", length, text);
         for (char *tab = line; (tab = strchr(tab, '\t'));)
             *tab = ' ';
-        *LIST_ADD(&page->arena, outcome->lines, outcome->line_count) = line;
+        *LIST_ADD(&page->arena, entry->lines, entry->line_count) = line;
         text += length + (text[length] == '\n');
     }
 }
@@ -33,26 +33,27 @@ enum tone status_tone(enum status status) {
     return status == STATUS_PASS ? TONE_GOOD : status == STATUS_SKIP ? TONE_WARN : TONE_BAD;
 }
 
-enum tone outcome_tone(const struct outcome *outcome) {
-    return outcome->warns ? TONE_WARN : status_tone(outcome->status);
+enum tone entry_tone(const struct page_entry *entry) {
+    return entry->warns ? TONE_WARN : status_tone(entry->status);
 }
 
 static int worst_first(const void *left, const void *right) {
     static const int urgency[TONE_COUNT] = {[TONE_WARN] = 1, [TONE_BAD] = 2};
-    const struct outcome *a = *(const struct outcome **)left, *b = *(const struct outcome **)right;
-    int order = urgency[outcome_tone(b)] - urgency[outcome_tone(a)];
+    const struct page_entry *a = *(const struct page_entry **)left,
+                            *b = *(const struct page_entry **)right;
+    int order = urgency[entry_tone(b)] - urgency[entry_tone(a)];
     order = order ? order : (a->severity < b->severity) - (a->severity > b->severity);
     return order ? order : (a > b) - (a < b);
 }
 
-const struct outcome **page_findings(struct page *page) {
-    const struct outcome **findings =
-        arena_alloc(&page->arena, page->outcome_count + 1, sizeof(struct outcome *));
+const struct page_entry **page_findings(struct page *page) {
+    const struct page_entry **findings =
+        arena_alloc(&page->arena, page->entry_count + 1, sizeof(struct page_entry *));
     size_t count = 0;
-    for (size_t k = 0; k < page->outcome_count; k++)
-        if (page->outcomes[k].line_count)
-            findings[count++] = &page->outcomes[k];
-    qsort(findings, count, sizeof(struct outcome *), worst_first);
+    for (size_t k = 0; k < page->entry_count; k++)
+        if (page->entries[k].line_count)
+            findings[count++] = &page->entries[k];
+    qsort(findings, count, sizeof(struct page_entry *), worst_first);
     return findings;
 }
 

@@ -38,7 +38,7 @@ struct table {
 };
 
 /* How one case or device fared: a test for JUnit, and a paragraph for people if it has lines. */
-struct outcome {
+struct page_entry {
     const char *name;
     const char *label; /* "fail", "slower" */
     enum status status;
@@ -75,10 +75,10 @@ struct page {
     const char *title;
     struct cell summary;
     struct cell *facts; /* Lines under the title. */
-    struct outcome *outcomes;
+    struct page_entry *entries;
     struct table *tables;
     struct chart *charts;
-    size_t fact_count, outcome_count, table_count, chart_count;
+    size_t fact_count, entry_count, table_count, chart_count;
     struct arena arena;
 };
 
@@ -87,14 +87,14 @@ struct page {
 void page_add_fact(struct page *page, enum tone tone, const char *text);
 
 /* The pointer holds until the next one is added. */
-struct outcome *page_add_outcome(struct page *page, const char *name, const char *label,
-                                 enum status status);
+struct page_entry *page_add_entry(struct page *page, const char *name, const char *label,
+                                  enum status status);
 /* Adds each line of the text, which may be NULL. */
-void outcome_add_text(struct page *page, struct outcome *outcome, const char *text);
-/* The outcomes that have lines, failures first, then NULL. */
-const struct outcome **page_findings(struct page *page);
+void entry_add_text(struct page *page, struct page_entry *entry, const char *text);
+/* The entries that have lines, failures first, then NULL. */
+const struct page_entry **page_findings(struct page *page);
 enum tone status_tone(enum status status);
-enum tone outcome_tone(const struct outcome *outcome);
+enum tone entry_tone(const struct page_entry *entry);
 
 /* `columns` ends with a NULL title. */
 void page_add_table(struct page *page, const char *title, const struct column *columns);

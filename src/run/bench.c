@@ -1,19 +1,19 @@
 #include "run/bench.h"
 
 #include "base/clock.h"
-#include "run/sampler.h"
+#include "run/timer.h"
 
 #include <math.h>
 
 /* `head_start_seconds` of the phase count as already spent. */
-static bool sample_until(struct sampler *sampler, sampling_rule *enough, double head_start_seconds,
+static bool sample_until(struct timer *timer, sampling_rule *enough, double head_start_seconds,
                          struct error *err) {
-    enum device_kind kind = sampler->harness->device->facts.kind;
+    enum device_kind kind = timer->harness->device->facts.kind;
     double start = clock_seconds() - head_start_seconds;
-    for (sampler->sample_count = 0; sampler->sample_count < MAX_SAMPLES; sampler->sample_count++) {
-        if (enough(kind, sampler->samples_us, sampler->sample_count, clock_seconds() - start))
+    for (timer->sample_count = 0; timer->sample_count < MAX_SAMPLES; timer->sample_count++) {
+        if (enough(kind, timer->samples_us, timer->sample_count, clock_seconds() - start))
             break;
-        if (!sampler_take(sampler, &sampler->samples_us[sampler->sample_count], err))
+        if (!timer_take(timer, &timer->samples_us[timer->sample_count], err))
             return false;
     }
     return true;
@@ -21,19 +21,19 @@ static bool sample_until(struct sampler *sampler, sampling_rule *enough, double 
 
 /* The launch that sizes the batch is also the start of the warm-up. */
 static bool time_and_recheck(struct harness *harness, struct result *result, struct error *err) {
-    struct sampler sampler = {.harness = harness};
+    struct timer timer = {.harness = harness};
     double launch_us;
-    bool ok = sampler_estimate(&sampler, &launch_us, err) &&
-              sampler_start(&sampler, sampler_shape(&sampler, launch_us), err) &&
-              sample_until(&sampler, sampling_is_warm, launch_us / 1e6, err) &&
-              sample_until(&sampler, sampling_is_done, 0, err);
-    sampler_stop(&sampler, result);
-    return (ok && sampler_conclude(&sampler, result, err)) || error_wrap(err, "while timing");
+    bool ok = timer_estimate(&timer, &launch_us, err) &&
+              timer_start(&timer, timer_shape(&timer, launch_us), err) &&
+              sample_until(&timer, sampling_is_warm, launch_us / 1e6, err) &&
+              sample_until(&timer, sampling_is_done, 0, err);
+    timer_stop(&timer, result);
+    return (ok && timer_conclude(&timer, result, err)) || error_wrap(err, "while timing");
 }
 
 bool bench_plan(struct device *device, const struct bench_case *c, const struct plan *plan,
                 const struct verify_options *options, struct result *result) {
-    struct buffer_demands demands = sampler_demands(&device->facts, c, plan);
+    struct buffer_demands demands = timer_demands(&device->facts, c, plan);
     struct harness harness;
     struct error err;
     bool ok = harness_open(&harness, device, c, plan, &demands, &err) &&

@@ -14,7 +14,7 @@ sources += files(
   'paired.c',
   'remedy.c',
   'repeat.c',
-  'sampler.c',
+  'timer.c',
   'sampling.c',
   'harness.c',
   'turns.c',

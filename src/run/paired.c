@@ -9,7 +9,7 @@ struct pair {
     struct device *device;
     const struct version *versions;
     struct harness harnesses[SIDE_COUNT];
-    struct sampler samplers[SIDE_COUNT];
+    struct timer timers[SIDE_COUNT];
     bool shares_buffers;
     enum side active; /* The one to blame for an error. */
     struct error err;
@@ -19,15 +19,14 @@ static bool passes(const struct pair *pair, enum side side) {
     return pair->versions[side].result->status == STATUS_PASS;
 }
 
-static struct sampler *turn_to(struct pair *pair, enum side side) {
+static struct timer *turn_to(struct pair *pair, enum side side) {
     pair->active = side;
-    return &pair->samplers[side];
+    return &pair->timers[side];
 }
 
 static bool open_side(struct pair *pair, enum side side, bool for_timing) {
     const struct version *version = &pair->versions[side];
-    struct buffer_demands demands =
-        sampler_demands(&pair->device->facts, version->c, version->plan);
+    struct buffer_demands demands = timer_demands(&pair->device->facts, version->c, version->plan);
     demands.sets = for_timing ? demands.sets : 1;
     turn_to(pair, side)->harness = &pair->harnesses[side];
     return harness_open(&pair->harnesses[side], pair->device, version->c, version->plan, &demands,
@@ -70,43 +69,42 @@ static bool give_old_side_buffers(struct pair *pair) {
 }
 
 /* Both sides get one shape of batch, so that the batch's own cost is the same for both. */
-static bool start_samplers(struct pair *pair) {
+static bool start_timers(struct pair *pair) {
     double launch_us[SIDE_COUNT];
     for (enum side side = 0; side < SIDE_COUNT; side++)
-        if (!sampler_estimate(turn_to(pair, side), &launch_us[side], &pair->err))
+        if (!timer_estimate(turn_to(pair, side), &launch_us[side], &pair->err))
             return false;
     double slower_us = fmax(launch_us[SIDE_OLD], launch_us[SIDE_NEW]);
     bool old_has_fewer_sets =
         pair->harnesses[SIDE_OLD].buffers.set_count < pair->harnesses[SIDE_NEW].buffers.set_count;
     struct batch_shape shape =
-        sampler_shape(&pair->samplers[old_has_fewer_sets ? SIDE_OLD : SIDE_NEW], slower_us);
+        timer_shape(&pair->timers[old_has_fewer_sets ? SIDE_OLD : SIDE_NEW], slower_us);
     shape = turns_shorten(shape, slower_us);
     for (enum side side = 0; side < SIDE_COUNT; side++)
-        if (!sampler_start(turn_to(pair, side), shape, &pair->err))
+        if (!timer_start(turn_to(pair, side), shape, &pair->err))
             return false;
     return true;
 }
 
 static bool take_sample(void *context, enum side side, double *launch_us) {
     struct pair *pair = context;
-    return sampler_take(turn_to(pair, side), launch_us, &pair->err);
+    return timer_take(turn_to(pair, side), launch_us, &pair->err);
 }
 
 static bool sample(struct pair *pair, double threshold_percent) {
-    const struct turns turns = {pair->samplers, take_sample, pair};
+    const struct turns turns = {pair->timers, take_sample, pair};
     return turns_sample(&turns, pair->device->facts.kind, threshold_percent);
 }
 
 /* The outputs may be the other side's, so this side runs one more batch on poison. */
 static bool recheck(struct pair *pair, enum side side) {
-    struct sampler *sampler = turn_to(pair, side);
+    struct timer *timer = turn_to(pair, side);
     struct result *result = pair->versions[side].result;
     double unused_us;
-    if (!sampler_reset_outputs(sampler, &pair->err) ||
-        !sampler_take(sampler, &unused_us, &pair->err))
+    if (!timer_reset_outputs(timer, &pair->err) || !timer_take(timer, &unused_us, &pair->err))
         return false;
-    sampler_stop(sampler, result);
-    return sampler_conclude(sampler, result, &pair->err);
+    timer_stop(timer, result);
+    return timer_conclude(timer, result, &pair->err);
 }
 
 static void note_shared_code(const struct pair *pair) {
@@ -136,7 +134,7 @@ static bool run_pair(struct pair *pair, const struct verify_options *options,
     if (!give_old_side_buffers(pair))
         return false;
     return !passes(pair, SIDE_OLD) ||
-           (start_samplers(pair) && sample(pair, threshold_percent) && recheck(pair, SIDE_NEW) &&
+           (start_timers(pair) && sample(pair, threshold_percent) && recheck(pair, SIDE_NEW) &&
             (!passes(pair, SIDE_NEW) || recheck(pair, SIDE_OLD))) ||
            error_wrap(&pair->err, "while timing");
 }
@@ -149,8 +147,8 @@ void bench_pair(struct device *device, const struct version versions[SIDE_COUNT]
     if (pair.shares_buffers)
         pair.harnesses[SIDE_OLD].buffers = (struct buffers){0};
     for (enum side side = 0; side < SIDE_COUNT; side++) {
-        if (pair.samplers[side].batch)
-            sampler_stop(&pair.samplers[side], versions[side].result);
+        if (pair.timers[side].batch)
+            timer_stop(&pair.timers[side], versions[side].result);
         harness_close(&pair.harnesses[side]);
     }
 }

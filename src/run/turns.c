@@ -24,39 +24,39 @@ struct batch_shape turns_shorten(struct batch_shape shape, double launch_us) {
 /* A B B A cancels a steady drift. Which side is A looks random, so that no periodic disturbance
  * keeps hitting the same side. */
 static bool take_round(const struct turns *turns) {
-    enum side outer = mix64(turns->samplers[SIDE_OLD].sample_count + 1) % SIDE_COUNT,
+    enum side outer = mix64(turns->timers[SIDE_OLD].sample_count + 1) % SIDE_COUNT,
               inner = SIDE_NEW - outer;
     const enum side order[] = {outer, inner, inner, outer};
     for (size_t k = 0; k < COUNT_OF(order); k++) {
-        struct sampler *sampler = &turns->samplers[order[k]];
-        if (!turns->take(turns->context, order[k], &sampler->samples_us[sampler->sample_count++]))
+        struct timer *timer = &turns->timers[order[k]];
+        if (!turns->take(turns->context, order[k], &timer->samples_us[timer->sample_count++]))
             return false;
     }
     return true;
 }
 
-static bool has_enough(const struct sampler *samplers, enum device_kind kind, size_t rounds,
+static bool has_enough(const struct timer *timers, enum device_kind kind, size_t rounds,
                        double threshold_percent, double elapsed_seconds) {
     bool is_late = elapsed_seconds >= patience_seconds;
     if (rounds >= (is_late ? USUAL_ROUNDS : MOST_ROUNDS) ||
         (rounds >= FEWEST_ROUNDS && elapsed_seconds >= longest_seconds))
         return true;
     return rounds >= (is_late ? FEW_ROUNDS : USUAL_ROUNDS) &&
-           paired_judge(samplers[SIDE_OLD].samples_us, samplers[SIDE_NEW].samples_us, rounds, kind,
+           paired_judge(timers[SIDE_OLD].samples_us, timers[SIDE_NEW].samples_us, rounds, kind,
                         threshold_percent)
                .is_settled;
 }
 
 bool turns_sample(const struct turns *turns, enum device_kind kind, double threshold_percent) {
-    struct sampler *samplers = turns->samplers;
+    struct timer *timers = turns->timers;
     double start = clock_seconds();
     do {
         if (!take_round(turns))
             return false;
-        samplers[SIDE_OLD].sample_count = samplers[SIDE_NEW].sample_count = 0;
+        timers[SIDE_OLD].sample_count = timers[SIDE_NEW].sample_count = 0;
     } while (clock_seconds() - start < warm_up_seconds);
     for (size_t rounds = 0;
-         !has_enough(samplers, kind, rounds, threshold_percent, clock_seconds() - start); rounds++)
+         !has_enough(timers, kind, rounds, threshold_percent, clock_seconds() - start); rounds++)
         if (!take_round(turns))
             return false;
     return true;

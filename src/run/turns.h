@@ -1,12 +1,12 @@
 /* Samples the two sides of a pair in turn, in one process or in two. */
 #pragma once
 
-#include "run/sampler.h"
+#include "run/timer.h"
 
 enum side { SIDE_OLD, SIDE_NEW, SIDE_COUNT };
 
 struct turns {
-    struct sampler *samplers; /* By side. Only their samples are used. */
+    struct timer *timers; /* By side. Only their samples are used. */
     bool (*take)(void *context, enum side side, double *launch_us);
     void *context;
 };

@@ -56,7 +56,7 @@ static bool plan(const struct bench_case *c, const struct device_facts *facts, s
     plan->offset_after = c->rng.offset;
     if (c->launch.block || c->launch.grid)
         plan->note = "launch.block and launch.grid do not reach a launcher";
-    if (!user_pack_arguments(c, &signature, &scope, &plan->arena, &arguments->packed, err)) {
+    if (!user_pack_arguments(c, &signature, &scope, &plan->arena, &arguments->step, err)) {
         /* An expression such as n / shape[0] has no value for an empty tensor. */
         if (case_is_empty(c) && err->kind == ERROR_REFUSED)
             err->kind = ERROR_UNSUPPORTED;

@@ -15,7 +15,7 @@ enum python_action {
     PYTHON_LIST_SOURCES, /* JSON text: for each file that the user's code has loaded, its name. */
     PYTHON_LOCATE,       /* "at ops.py:12", where the user's code is running; or nothing. */
 };
-enum python_outcome {
+enum python_status {
     PYTHON_DONE,
     PYTHON_DECLINED, /* By the function's own check. */
     PYTHON_FAILED,
@@ -23,9 +23,9 @@ enum python_outcome {
     PYTHON_BROKEN,
 };
 
-/* `job` tells the open functions apart. Any outcome but PYTHON_DONE comes with a message. */
-typedef enum python_outcome python_adapter(enum python_action action, const void *job, void *stream,
-                                           const void *argument, char *message, size_t capacity);
+/* `job` tells the open functions apart. Any status but PYTHON_DONE comes with a message. */
+typedef enum python_status python_adapter(enum python_action action, const void *job, void *stream,
+                                          const void *argument, char *message, size_t capacity);
 
 /* A path, or a name to look up on the PATH. */
 const char *python_interpreter(void);

@@ -42,16 +42,16 @@ static bool ask(enum python_action action, const struct host_context *context, c
      * the references must not do. */
     fenv_t arithmetic;
     fegetenv(&arithmetic);
-    enum python_outcome outcome =
+    enum python_status status =
         the_adapter(action, context, context->stream, argument, err->message, sizeof err->message);
     fesetenv(&arithmetic);
     static const enum error_kind kinds[] = {[PYTHON_DECLINED] = ERROR_DECLINED,
                                             [PYTHON_FAILED] = ERROR_REFUSED,
                                             [PYTHON_OUT_OF_MEMORY] = ERROR_UNSUPPORTED,
                                             [PYTHON_BROKEN] = ERROR_INPUT};
-    if (outcome != PYTHON_DONE)
-        err->kind = kinds[outcome];
-    return outcome == PYTHON_DONE;
+    if (status != PYTHON_DONE)
+        err->kind = kinds[status];
+    return status == PYTHON_DONE;
 }
 
 static bool open_function(struct host_context *context, struct error *err) {

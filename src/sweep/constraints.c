@@ -30,7 +30,7 @@ bool extent_is_size(const struct constraints *constraints) {
     return constraints->is_flat || constraints->c->shape.rank == 1;
 }
 
-bool tensor_is_packed(const struct bench_case *c, int tensor) {
+bool tensor_shares_rows(const struct bench_case *c, int tensor) {
     int owner = c->tensors[tensor].owner;
     for (int t = 0; t < c->tensor_count; t++)
         if (c->tensors[t].owner == owner &&
@@ -80,7 +80,7 @@ static bool is_flat(const struct constraints *constraints) {
         uint64_t count = shape_count(&layout->shape);
         if (!c->tensors[t].packed_bits &&
             (!layout_is_contiguous(layout) || (count != c->count && count != 1) ||
-             c->tensors[t].is_swizzled || tensor_is_packed(c, t) ||
+             c->tensors[t].is_swizzled || tensor_shares_rows(c, t) ||
              is_any_set(traits->receives_stride[t], rank)))
             return false;
     }

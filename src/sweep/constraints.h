@@ -37,7 +37,7 @@ int inner_dimension(const struct constraints *constraints, const struct shape *s
 /* Whether a variant has one extent in effect, which `min_size` and `max_size` then limit. */
 bool extent_is_size(const struct constraints *constraints);
 /* Whether different tensors lie side by side in this one's buffer, as the halves of a row do. */
-bool tensor_is_packed(const struct bench_case *c, int tensor);
+bool tensor_shares_rows(const struct bench_case *c, int tensor);
 /* Whether it shares a buffer with elements of another width, as the fields of ggml's blocks do.
  * Only the number of such structs can change. */
 bool tensor_is_field(const struct bench_case *c, int tensor);

@@ -50,7 +50,7 @@ static int64_t refit(int64_t distance, int64_t given_span, int64_t span) {
     return distance > given_span ? span + (distance - given_span) : span;
 }
 
-/* The offset is refitted too: in packed rows it says which part of the row a tensor is. */
+/* The offset is refitted too: in shared rows it says which part of the row a tensor is. */
 static struct layout fit_given(const struct layout *given, const struct shape *shape,
                                uint64_t alignment) {
     struct layout layout = layout_contiguous(shape);
@@ -176,12 +176,12 @@ struct layout variant_layout(const struct constraints *constraints, const struct
     if (view.broadcast && (constraints->traits.keeps_shapes || program_has_stages(c->program)))
         layout = layout_expand(&layout, &whole);
     /* The stride of an extent of 1 is arbitrary, and a reproducer leaves it unsaid. */
-    if (layout_is_contiguous(&layout) && !tensor_is_packed(c, tensor))
+    if (layout_is_contiguous(&layout) && !tensor_shares_rows(c, tensor))
         layout = layout_contiguous(&layout.shape);
 
     int64_t bits = dtypes[given->dtype].bits;
     int64_t owner_bits = dtypes[c->tensors[given->owner].dtype].bits;
-    layout.offset = (tensor_is_packed(c, tensor) ? layout.offset : 0) +
+    layout.offset = (tensor_shares_rows(c, tensor) ? layout.offset : 0) +
                     variant->tensors[given->owner].offset * owner_bits / bits;
     return layout;
 }

@@ -58,7 +58,7 @@ static struct views views_of(struct variant_list *list, int t, int rank) {
     struct views views = {0};
     int own_rank = c->tensors[t].layout.shape.rank;
     bool is_built_in = constraints->traits.compiles_per_layout;
-    if (!tensor_is_movable(c, t) || tensor_is_packed(c, t) || (own_rank == 0 && !is_built_in))
+    if (!tensor_is_movable(c, t) || tensor_shares_rows(c, t) || (own_rank == 0 && !is_built_in))
         return views;
     int first = first_dimension(c, t);
     bool knows_all = is_built_in || receives_strides(constraints, t, first, first + own_rank);

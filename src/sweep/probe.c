@@ -72,7 +72,7 @@ static bool is_void_param(const struct result *result) {
     return has_no_value || has_fault(result, FAULT_REFUSED);
 }
 
-static enum probe_outcome judge(const struct sweep *sweep, struct probe *probe) {
+static enum probe_status judge(const struct sweep *sweep, struct probe *probe) {
     const struct result *result = &probe->result;
     bool has_params = probe->variant.param_count > 0;
     if (result->status == STATUS_PASS)
@@ -113,8 +113,8 @@ static bool run(const struct sweep *sweep, const struct variant *variant, double
     return goes_on;
 }
 
-enum probe_outcome sweep_probe(struct sweep *sweep, const struct variant *variant,
-                               struct probe *probe) {
+enum probe_status sweep_probe(struct sweep *sweep, const struct variant *variant,
+                              struct probe *probe) {
     *probe = (struct probe){.variant = *variant};
     bool is_exploring = sweep->deadline_seconds > 0;
     if (is_exploring && (clock_seconds() > sweep->deadline_seconds || !sweep->timeouts_left))
@@ -134,18 +134,18 @@ enum probe_outcome sweep_probe(struct sweep *sweep, const struct variant *varian
         return PROBE_NOT_RUN;
     sweep->timeouts_left -= is_exploring && has_fault(result, FAULT_TIMEOUT);
     sweep->worker_is_new = has_fault(result, FAULT_TIMEOUT) || has_fault(result, FAULT_CRASH);
-    enum probe_outcome outcome = judge(sweep, probe);
-    if (outcome == PROBE_PASSED)
+    enum probe_status status = judge(sweep, probe);
+    if (status == PROBE_PASSED)
         sweep->largest_passed = max_u64(sweep->largest_passed, count);
-    return outcome;
+    return status;
 }
 
-enum probe_outcome sweep_try(struct sweep *sweep, const struct variant *variant) {
+enum probe_status sweep_try(struct sweep *sweep, const struct variant *variant) {
     struct probe probe;
-    enum probe_outcome outcome = sweep_probe(sweep, variant, &probe);
+    enum probe_status status = sweep_probe(sweep, variant, &probe);
     /* A reduction's fault turns from gross to slight as its rows change, and is still there. */
-    if (outcome == PROBE_PASSED && sweep->constraints.summed && probe.result.status != STATUS_PASS)
-        outcome = PROBE_FAILED_AGAIN;
+    if (status == PROBE_PASSED && sweep->constraints.summed && probe.result.status != STATUS_PASS)
+        status = PROBE_FAILED_AGAIN;
     result_free(&probe.result);
-    return outcome;
+    return status;
 }

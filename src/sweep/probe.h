@@ -27,7 +27,7 @@ struct probe {
 };
 
 /* The code accepted the variant in those before PROBE_DECLINED. */
-enum probe_outcome {
+enum probe_status {
     PROBE_PASSED,       /* Or it has only mismatches of known kinds, which hide no other fault. */
     PROBE_FAILED,       /* In a new way. */
     PROBE_FAILED_AGAIN, /* In a known way. */
@@ -41,11 +41,11 @@ enum probe_outcome {
 uint64_t failure_kind(const struct fault *fault);
 
 /* The caller frees `probe->result`. */
-enum probe_outcome sweep_probe(struct sweep *sweep, const struct variant *variant,
-                               struct probe *probe);
+enum probe_status sweep_probe(struct sweep *sweep, const struct variant *variant,
+                              struct probe *probe);
 
-/* The same, for the outcome alone. */
-enum probe_outcome sweep_try(struct sweep *sweep, const struct variant *variant);
+/* The same, for the status alone. */
+enum probe_status sweep_try(struct sweep *sweep, const struct variant *variant);
 
 /* Has the worker compile the kernels of all these variants at once. */
 void sweep_compile(struct sweep *sweep, const struct variant *variants, size_t count);

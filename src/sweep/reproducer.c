@@ -47,11 +47,11 @@ static void write_layout(cJSON *description, const struct bench_case *c, int t) 
     if (program_has_stages(c->program) ? had_shape : !shapes_equal(&layout->shape, &c->shape))
         write_shape(description, tensor);
     /* What an alias leaves unsaid would come from its owner. */
-    bool is_packed = tensor_is_packed(c, t);
-    if (is_packed || !layout_is_contiguous(layout) ||
+    bool shares_rows = tensor_shares_rows(c, t);
+    if (shares_rows || !layout_is_contiguous(layout) ||
         !layout_is_contiguous(&c->tensors[c->tensors[t].owner].layout))
         add_integers(description, "strides", layout->strides, layout->shape.rank);
-    if (is_packed || layout->offset)
+    if (shares_rows || layout->offset)
         json_add_number(description, "offset", layout->offset);
 }
 

@@ -10,7 +10,7 @@
 enum { MAX_MULTIPLE = 4096, MAX_LEAST_EXTENT = 1024, WARP_THREADS = 32 };
 
 /* With each of these extents in one dimension, as far as the other `requires` allow them. */
-static bool always(struct sweep *sweep, enum probe_outcome outcome, const struct variant *variant,
+static bool always(struct sweep *sweep, enum probe_status status, const struct variant *variant,
                    int dimension, const uint64_t *extents, size_t count) {
     size_t tried = 0;
     for (size_t k = 0; k < count; k++) {
@@ -18,16 +18,16 @@ static bool always(struct sweep *sweep, enum probe_outcome outcome, const struct
         changed.shape.extents[dimension] = (int64_t)extents[k];
         if (!variant_conform(&sweep->constraints, &changed))
             continue;
-        enum probe_outcome found = sweep_try(sweep, &changed);
-        if (found != outcome && found != PROBE_DECLINED)
+        enum probe_status found = sweep_try(sweep, &changed);
+        if (found != status && found != PROBE_DECLINED)
             return false;
-        tried += found == outcome;
+        tried += found == status;
     }
     return tried > 0;
 }
 
-#define ALWAYS(sweep, outcome, variant, dimension, ...)                                            \
-    always(sweep, outcome, variant, dimension, (const uint64_t[]){__VA_ARGS__},                    \
+#define ALWAYS(sweep, status, variant, dimension, ...)                                             \
+    always(sweep, status, variant, dimension, (const uint64_t[]){__VA_ARGS__},                     \
            COUNT_OF(((const uint64_t[]){__VA_ARGS__})))
 
 static bool passes_aligned(struct sweep *sweep, struct variant variant, int64_t align) {
@@ -74,9 +74,9 @@ static bool find_values(struct sweep *sweep, const struct variant *first, const 
         return false;
     *flag = true;
     struct probe probe;
-    enum probe_outcome outcome = sweep_probe(sweep, first, &probe);
-    *flag = outcome == PROBE_PASSED ||
-            (outcome == PROBE_FAILED && failure_kind(probe.fault) != failure_kind(fault));
+    enum probe_status status = sweep_probe(sweep, first, &probe);
+    *flag = status == PROBE_PASSED ||
+            (status == PROBE_FAILED && failure_kind(probe.fault) != failure_kind(fault));
     result_free(&probe.result);
     return *flag;
 }

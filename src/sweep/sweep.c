@@ -136,19 +136,19 @@ static void keep_findings(struct progress *progress, struct probe *probe) {
 }
 
 /* Takes in the probe and frees its result. True when that has tightened the constraints. */
-static bool take_in(struct progress *progress, struct probe *probe, enum probe_outcome outcome) {
+static bool take_in(struct progress *progress, struct probe *probe, enum probe_status status) {
     struct sweep *sweep = &progress->sweep;
-    if (outcome < PROBE_DECLINED)
+    if (status < PROBE_DECLINED)
         limits_accept(&progress->limits, sweep, &probe->variant);
-    if (outcome == PROBE_FAILED && probe->variant.mode == MODE_BATCHES)
+    if (status == PROBE_FAILED && probe->variant.mode == MODE_BATCHES)
         keep_sameness(&progress->result->check, &probe->result.check);
-    if (outcome == PROBE_FAILED)
+    if (status == PROBE_FAILED)
         return failures_add(&progress->failures, sweep, probe);
-    bool is_tighter = outcome == PROBE_DECLINED && !progress->ignores_limits &&
+    bool is_tighter = status == PROBE_DECLINED && !progress->ignores_limits &&
                       limits_add(&progress->limits, sweep, probe);
-    if (outcome == PROBE_SKIPPED)
+    if (status == PROBE_SKIPPED)
         count_skip(progress, probe);
-    else if (outcome == PROBE_PASSED)
+    else if (status == PROBE_PASSED)
         keep_findings(progress, probe);
     result_free(&probe->result);
     return is_tighter;
@@ -161,20 +161,20 @@ static enum rounds_end run_rounds(struct progress *progress, struct variant vari
         if (is_out_of_time(progress))
             return ROUNDS_CUT_SHORT;
         struct probe probe;
-        enum probe_outcome outcome = sweep_probe(&progress->sweep, &variant, &probe);
+        enum probe_status status = sweep_probe(&progress->sweep, &variant, &probe);
         bool is_mismatch = probe.fault && probe.fault->kind == FAULT_MISMATCH;
-        if (take_in(progress, &probe, outcome))
+        if (take_in(progress, &probe, status))
             return ROUNDS_REPLAN;
         /* The same round runs again, as it may hold a second kind of mismatch. */
-        if (outcome == PROBE_FAILED && is_mismatch)
+        if (status == PROBE_FAILED && is_mismatch)
             continue;
         /* The rest of the group would most likely fail too, and each crash costs a worker. */
-        if (outcome == PROBE_FAILED || outcome == PROBE_FAILED_AGAIN) {
+        if (status == PROBE_FAILED || status == PROBE_FAILED_AGAIN) {
             progress->closed_groups |= 1U << variant.group;
             return ROUNDS_ENDED_EARLY;
         }
-        if (outcome != PROBE_PASSED)
-            return outcome == PROBE_NOT_RUN ? ROUNDS_CUT_SHORT : ROUNDS_NOT_TAKEN;
+        if (status != PROBE_PASSED)
+            return status == PROBE_NOT_RUN ? ROUNDS_CUT_SHORT : ROUNDS_NOT_TAKEN;
         variant.round++;
     }
     return ROUNDS_WHOLE;

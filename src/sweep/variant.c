@@ -11,7 +11,7 @@
 struct variant variant_of_case(const struct bench_case *c) {
     struct variant variant = {.shape = c->shape};
     for (int t = 0; t < c->tensor_count; t++)
-        variant.tensors[t].offset = tensor_is_packed(c, t) ? 0 : c->tensors[t].layout.offset;
+        variant.tensors[t].offset = tensor_shares_rows(c, t) ? 0 : c->tensors[t].layout.offset;
     return variant;
 }
 

@@ -19,7 +19,7 @@ struct header {
     uint32_t bytes;
 };
 
-static enum channel_outcome await(int socket, short events, double deadline) {
+static enum channel_status await(int socket, short events, double deadline) {
     struct pollfd watched[] = {{.fd = socket, .events = events},
                                {.fd = interrupt_descriptor(), .events = POLLIN}};
     if (interrupt_seen())
@@ -32,10 +32,10 @@ static enum channel_outcome await(int socket, short events, double deadline) {
 }
 
 /* What is ready is taken before the deadline or a signal is looked at: no result is thrown away. */
-static enum channel_outcome transfer(int socket, short direction, char *bytes, size_t count,
-                                     double deadline) {
-    enum channel_outcome outcome = CHANNEL_OK;
-    while (count > 0 && outcome == CHANNEL_OK) {
+static enum channel_status transfer(int socket, short direction, char *bytes, size_t count,
+                                    double deadline) {
+    enum channel_status status = CHANNEL_OK;
+    while (count > 0 && status == CHANNEL_OK) {
         ssize_t moved = direction == POLLIN
                             ? recv(socket, bytes, count, MSG_DONTWAIT)
                             : send(socket, bytes, count, MSG_DONTWAIT | MSG_NOSIGNAL);
@@ -43,37 +43,36 @@ static enum channel_outcome transfer(int socket, short direction, char *bytes, s
             bytes += moved;
             count -= (size_t)moved;
         } else if (moved < 0 && (errno == EAGAIN || errno == EINTR)) {
-            outcome = await(socket, direction, deadline);
+            status = await(socket, direction, deadline);
         } else {
-            outcome = CHANNEL_CLOSED;
+            status = CHANNEL_CLOSED;
         }
     }
-    return outcome;
+    return status;
 }
 
-enum channel_outcome channel_send(int socket, const struct message *message, double deadline) {
+enum channel_status channel_send(int socket, const struct message *message, double deadline) {
     struct header header = {(int32_t)message->kind, message->number, (uint32_t)message->bytes};
-    enum channel_outcome outcome =
+    enum channel_status status =
         transfer(socket, POLLOUT, (char *)&header, sizeof header, deadline);
-    return outcome == CHANNEL_OK ? transfer(socket, POLLOUT, message->body, header.bytes, deadline)
-                                 : outcome;
+    return status == CHANNEL_OK ? transfer(socket, POLLOUT, message->body, header.bytes, deadline)
+                                : status;
 }
 
-enum channel_outcome channel_receive(int socket, struct message *message, double deadline) {
+enum channel_status channel_receive(int socket, struct message *message, double deadline) {
     struct header header;
-    enum channel_outcome outcome =
-        transfer(socket, POLLIN, (char *)&header, sizeof header, deadline);
-    if (outcome != CHANNEL_OK)
-        return outcome;
+    enum channel_status status = transfer(socket, POLLIN, (char *)&header, sizeof header, deadline);
+    if (status != CHANNEL_OK)
+        return status;
     if (header.kind < 0 || header.kind > TELL_ERROR || header.bytes > MAX_BODY_BYTES)
         return CHANNEL_CLOSED;
 
     char *body = xcalloc(header.bytes + 1, 1);
-    outcome = transfer(socket, POLLIN, body, header.bytes, deadline);
-    if (outcome == CHANNEL_OK)
+    status = transfer(socket, POLLIN, body, header.bytes, deadline);
+    if (status == CHANNEL_OK)
         *message =
             (struct message){(enum message_kind)header.kind, header.number, body, header.bytes};
     else
         free(body);
-    return outcome;
+    return status;
 }

@@ -40,8 +40,8 @@ struct message {
     size_t bytes;
 };
 
-enum channel_outcome { CHANNEL_OK, CHANNEL_CLOSED, CHANNEL_LATE, CHANNEL_INTERRUPTED };
+enum channel_status { CHANNEL_OK, CHANNEL_CLOSED, CHANNEL_LATE, CHANNEL_INTERRUPTED };
 
 /* A deadline is in clock_seconds, and may be INFINITY. */
-enum channel_outcome channel_send(int socket, const struct message *message, double deadline);
-enum channel_outcome channel_receive(int socket, struct message *message, double deadline);
+enum channel_status channel_send(int socket, const struct message *message, double deadline);
+enum channel_status channel_receive(int socket, struct message *message, double deadline);

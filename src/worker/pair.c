@@ -49,7 +49,7 @@ static bool take_sample(void *pair, enum side side, double *launch_us) {
 }
 
 /* Both sides get one shape of batch, so that the batch's own cost is the same for both. */
-static bool start_samplers(struct parted_pair *pair) {
+static bool start_timers(struct parted_pair *pair) {
     double old_us, new_us;
     if (!take_sample(pair, SIDE_OLD, &old_us) || !take_sample(pair, SIDE_NEW, &new_us))
         return false;
@@ -62,19 +62,19 @@ static bool start_samplers(struct parted_pair *pair) {
 }
 
 /* Also frees the side's memory, so it is called with no samples where none were taken. */
-static bool conclude(struct parted_pair *pair, enum side side, const struct sampler *sampler) {
+static bool conclude(struct parted_pair *pair, enum side side, const struct timer *timer) {
     struct supervisor *supervisor = pair->supervisors[side];
     struct result *result = pair->results[side], concluded = {0};
     if (pair->is_stopped || !supervisor->process.pid)
         return false;
-    struct side_state state = {.sample_count = sampler ? sampler->sample_count : 0};
-    if (sampler)
-        memcpy(state.samples_us, sampler->samples_us, sizeof state.samples_us);
+    struct side_state state = {.sample_count = timer ? timer->sample_count : 0};
+    if (timer)
+        memcpy(state.samples_us, timer->samples_us, sizeof state.samples_us);
     struct message message = {ASK_CONCLUDE, .body = (char *)&state, .bytes = sizeof state};
     pair->is_stopped =
         !supervisor_ask_result(supervisor, &message, pair->seconds, &concluded, NULL, pair->err);
-    result_free(sampler ? result : &concluded);
-    if (sampler)
+    result_free(timer ? result : &concluded);
+    if (timer)
         *result = concluded;
     return !pair->is_stopped && result->status == STATUS_PASS;
 }
@@ -132,16 +132,16 @@ static bool run_apart(struct supervisor *supervisor, size_t position, double thr
                                supervisor_case_seconds(supervisor, c),
                                .err = err};
     struct arena arena = {0};
-    struct sampler samplers[SIDE_COUNT] = {0};
-    const struct turns turns = {samplers, take_sample, &pair};
+    struct timer timers[SIDE_COUNT] = {0};
+    const struct turns turns = {timers, take_sample, &pair};
     bool is_sampled =
         open_side(&pair, SIDE_OLD, (struct request){.config = old_case->json}) &&
         open_side(&pair, SIDE_NEW, supervisor_request(supervisor, position, &arena)) &&
-        c->count > 0 && start_samplers(&pair) &&
+        c->count > 0 && start_timers(&pair) &&
         turns_sample(&turns, supervisor->facts.kind, threshold_percent);
     arena_free(&arena);
-    is_sampled = conclude(&pair, SIDE_NEW, is_sampled ? &samplers[SIDE_NEW] : NULL) && is_sampled;
-    is_sampled = conclude(&pair, SIDE_OLD, is_sampled ? &samplers[SIDE_OLD] : NULL) && is_sampled;
+    is_sampled = conclude(&pair, SIDE_NEW, is_sampled ? &timers[SIDE_NEW] : NULL) && is_sampled;
+    is_sampled = conclude(&pair, SIDE_OLD, is_sampled ? &timers[SIDE_OLD] : NULL) && is_sampled;
     if (is_sampled)
         note_common_sources(&pair);
     if (old->status == STATUS_PASS)

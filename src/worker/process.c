@@ -118,29 +118,30 @@ static void describe_death(int status, const char *place, struct error *err) {
         error_store(err, ERROR_CRASH, "the worker exited with status %d", WEXITSTATUS(status));
 }
 
-static enum answer give_up(struct process *process, enum channel_outcome outcome,
+static enum answer give_up(struct process *process, enum channel_status status,
                            double timeout_seconds, const char *place, struct error *err) {
-    int status = process_kill(process);
+    int wait_status = process_kill(process);
     /* A scheduler signals every process of a job, and may reach the worker first. */
     struct pollfd interrupt = {.fd = interrupt_descriptor(), .events = POLLIN};
-    if (WIFSIGNALED(status) && (WTERMSIG(status) == SIGTERM || WTERMSIG(status) == SIGINT))
+    if (WIFSIGNALED(wait_status) &&
+        (WTERMSIG(wait_status) == SIGTERM || WTERMSIG(wait_status) == SIGINT))
         poll(&interrupt, 1, SHARED_SIGNAL_MS);
 
     if (interrupt_seen()) {
         error_store(err, ERROR_SYSTEM, "interrupted");
         return ANSWER_INTERRUPTED;
     }
-    if (outcome == CHANNEL_LATE) {
+    if (status == CHANNEL_LATE) {
         error_store(err, ERROR_SYSTEM, "not finished after %g s", timeout_seconds);
         return ANSWER_LATE;
     }
-    describe_death(status, place, err);
+    describe_death(wait_status, place, err);
     return ANSWER_DIED;
 }
 
 /* Each phase has a limit of its own. */
-static enum channel_outcome await_reply(int socket, double timeout_seconds, struct message *reply,
-                                        struct last_words *words) {
+static enum channel_status await_reply(int socket, double timeout_seconds, struct message *reply,
+                                       struct last_words *words) {
     enum phase *phase = &words->phase;
     double seconds_left[PHASE_COUNT] = {
         [PHASE_RUNNING] = timeout_seconds,
@@ -149,9 +150,9 @@ static enum channel_outcome await_reply(int socket, double timeout_seconds, stru
     };
     for (;;) {
         double since = clock_seconds();
-        enum channel_outcome outcome = channel_receive(socket, reply, since + seconds_left[*phase]);
-        if (outcome != CHANNEL_OK || (reply->kind != TELL_PHASE && reply->kind != TELL_PLACE))
-            return outcome;
+        enum channel_status status = channel_receive(socket, reply, since + seconds_left[*phase]);
+        if (status != CHANNEL_OK || (reply->kind != TELL_PHASE && reply->kind != TELL_PLACE))
+            return status;
         size_t length = strlen(words->place);
         if (reply->kind == TELL_PLACE)
             snprintf(words->place + length, sizeof words->place - length, ", %s", reply->body);
@@ -171,18 +172,18 @@ enum answer process_ask(struct process *process, const struct message *ask, doub
         return ANSWER_ERROR;
 
     struct last_words words = {.phase = PHASE_RUNNING};
-    enum channel_outcome outcome =
+    enum channel_status status =
         channel_send(process->socket, ask, clock_seconds() + timeout_seconds);
-    if (outcome == CHANNEL_OK)
-        outcome = await_reply(process->socket, timeout_seconds, reply, &words);
-    if (outcome == CHANNEL_LATE && words.phase == PHASE_COMPILING) {
+    if (status == CHANNEL_OK)
+        status = await_reply(process->socket, timeout_seconds, reply, &words);
+    if (status == CHANNEL_LATE && words.phase == PHASE_COMPILING) {
         process_kill(process);
         error_store(err, ERROR_SYSTEM, "still importing, compiling or autotuning after %d s",
                     COMPILING_SECONDS);
         return ANSWER_ERROR;
     }
-    if (outcome != CHANNEL_OK)
-        return give_up(process, outcome, timeout_seconds, words.place, err);
+    if (status != CHANNEL_OK)
+        return give_up(process, status, timeout_seconds, words.place, err);
     if (reply->kind != TELL_ERROR)
         return ANSWER_GIVEN;
     error_store(err, (enum error_kind)reply->number, "%s", reply->body);

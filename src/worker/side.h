@@ -3,7 +3,7 @@
 #pragma once
 
 #include "config/config.h"
-#include "run/sampler.h"
+#include "run/timer.h"
 #include "run/verify.h"
 
 enum side_step {
@@ -26,7 +26,7 @@ struct held_side {
     struct plan plan;
     struct result result;
     struct harness harness;
-    struct sampler sampler;
+    struct timer timer;
 };
 
 /* Checks the case. One that passes is ready for SIDE_TAKE, unless it is empty. */

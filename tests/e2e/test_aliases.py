@@ -1,16 +1,16 @@
-"""Inputs that share a buffer: packed rows, and overlap."""
+"""Inputs that share a buffer: shared rows, and overlap."""
 
 import numpy as np
 
-PACKED = {"alias": "x", "offset": "shape[1]"}
+BESIDE_X = {"alias": "x", "offset": "shape[1]"}
 
 
 def dumped(gpuelem, position, *names):
     return [np.load(gpuelem.folder / "dump" / str(position) / f"{name}.npy") for name in names]
 
 
-def test_packed_rows_need_no_strides(gpuelem, device):
-    inputs = {"x": {"values": [1, 2, 3, 4]}, "y": {**PACKED, "values": [10, 20, 30, 40]}}
+def test_shared_rows_need_no_strides(gpuelem, device):
+    inputs = {"x": {"values": [1, 2, 3, 4]}, "y": {**BESIDE_X, "values": [10, 20, 30, 40]}}
     case = {"op": "add", "shape": [2, 2], "inputs": inputs}
     (result,) = gpuelem.verify(case, "--dump", "dump", device=device).passed()
     assert result["id"] == "add/f32/2x2/x.strides=4,1/y.alias=x/y.offset=2/tuned"

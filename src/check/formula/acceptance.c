@@ -1,7 +1,7 @@
 #include "check/formula/acceptance.h"
 
+#include "check/judgement.h"
 #include "check/prefilter.h"
-#include "check/verdict.h"
 
 /* Where the formula as written overflows, `fast` gets this many times the radius of `standard`. */
 enum { FAST_RADIUS_SCALE = 4 };

@@ -14,7 +14,7 @@ struct candidate {
     bool is_refined;
     bool is_sampled;      /* For the statistics: it may be refined although it is right. */
     bool follows_formula; /* The formula as written can give it, at `strict` or `standard`. */
-    bool is_regrouped;    /* As in struct verdict. */
+    bool is_regrouped;    /* As in struct judgement. */
     struct interval accepted;
     enum accuracy grade;
 };

@@ -31,15 +31,16 @@ void formula_checker_feed(struct formula_checker *checker, const struct chunk *c
 
 void formula_checker_add_unnamed(struct formula_checker *checker, int tensor, uint64_t index,
                                  number before, number after) {
-    struct verdict verdict = verdict_of(checker->c->tensors[tensor].dtype, &(struct tolerance){0},
-                                        interval_of(before), before, after);
-    verdict.passed = false;
-    verdict.grade = ACCURACY_NONE;
-    verdict.is_unnamed = true;
+    struct judgement judgement =
+        judgement_of(checker->c->tensors[tensor].dtype, &(struct tolerance){0}, interval_of(before),
+                     before, after);
+    judgement.passed = false;
+    judgement.grade = ACCURACY_NONE;
+    judgement.is_unnamed = true;
     struct tally_part part;
     struct chunk chunk = {.start = index, .count = 1};
     tally_begin(checker->tally, &chunk, false, &part);
-    tally_add(&part, tensor, 0, &verdict);
+    tally_add(&part, tensor, 0, &judgement);
     tally_end(&part);
 }
 

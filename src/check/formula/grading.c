@@ -2,7 +2,7 @@
 #include "check/formula/pending.h"
 #include "check/formula/regrouping.h"
 
-/* Whether failing one more element at this level would change neither verdict nor grade. */
+/* Whether failing one more element at this level would change neither the result nor its grade. */
 static bool is_settled(const struct judge *judge, const struct pending *pending,
                        enum accuracy level) {
     const struct totals *totals = &judge->part.totals;

@@ -63,14 +63,14 @@ double instability_threshold(const struct analysis *analysis) {
 }
 
 bool instability_shows(const struct analysis *analysis, enum dtype dtype,
-                       const struct verdict *verdict) {
-    number size = fabsl(verdict->truth);
-    if (!dtype_is_float(dtype) || analysis->is_one_operation || verdict->is_unconstrained ||
+                       const struct judgement *judgement) {
+    number size = fabsl(judgement->truth);
+    if (!dtype_is_float(dtype) || analysis->is_one_operation || judgement->is_unconstrained ||
         !(size >= ldexp(1, dtypes[dtype].min_exponent) && size < dtypes[dtype].highest / 2))
         return false;
-    return !isfinite(verdict->actual) ||
-           (verdict->ulp > FAR_ULP &&
-            fabsl(verdict->actual - verdict->truth) > instability_threshold(analysis) * size);
+    return !isfinite(judgement->actual) ||
+           (judgement->ulp > FAR_ULP &&
+            fabsl(judgement->actual - judgement->truth) > instability_threshold(analysis) * size);
 }
 
 static const enum instability NO_CAUSE = INSTABILITY_CAUSES;
@@ -124,9 +124,9 @@ static enum instability cause_at(const struct strip *strip, size_t lane, int pos
 }
 
 enum instability instability_cause(const struct strip *strip, size_t lane, int tensor,
-                                   const struct verdict *verdict) {
-    if (verdict->is_regrouped)
-        return isfinite(verdict->actual) ? INSTABILITY_UNDERFLOW : INSTABILITY_OVERFLOW;
+                                   const struct judgement *judgement) {
+    if (judgement->is_regrouped)
+        return isfinite(judgement->actual) ? INSTABILITY_UNDERFLOW : INSTABILITY_OVERFLOW;
     const struct program *program = strip->c->program;
     int result = program->results[tensor];
     enum instability *causes = xcalloc((size_t)result + 1, sizeof *causes);
@@ -149,7 +149,7 @@ void instability_report(const struct bench_case *c, const struct totals *totals,
             continue;
         struct fault fault = example_fault(c, example);
         struct text note = {0};
-        if (example->verdict.is_regrouped)
+        if (example->judgement.is_regrouped)
             text_add(&note, "it passes as a regrouped product, which overflows or underflows: ");
         else
             text_printf(&note, "the kernel follows the formula into %s: ", causes[cause]);
@@ -157,8 +157,9 @@ void instability_report(const struct bench_case *c, const struct totals *totals,
             text_printf(&note, "%s%s = %s, ", k ? "" : "at ", fault.inputs[k].name,
                         number_format(fault.inputs[k].value).text);
         text_printf(&note, "%s is %s, and the true value is %.9Lg", fault.tensor,
-                    number_format(fault.actual).text, example->verdict.truth);
-        const char *advice = example->verdict.is_regrouped ? NULL : find_advice(c->program, cause);
+                    number_format(fault.actual).text, example->judgement.truth);
+        const char *advice =
+            example->judgement.is_regrouped ? NULL : find_advice(c->program, cause);
         if (advice)
             text_printf(&note, "; a stable form is %s", advice);
         result_note_instability(result, cause, note.data);

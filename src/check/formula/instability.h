@@ -8,10 +8,10 @@
 double instability_threshold(const struct analysis *analysis);
 /* Whether the result is far from a true value that the dtype holds with all its bits. */
 bool instability_shows(const struct analysis *analysis, enum dtype dtype,
-                       const struct verdict *verdict);
+                       const struct judgement *judgement);
 /* Why such a result is far; INSTABILITY_CAUSES where it is for none of those reasons. */
 enum instability instability_cause(const struct strip *strip, size_t lane, int tensor,
-                                   const struct verdict *verdict);
+                                   const struct judgement *judgement);
 
 /* Adds a note for each cause that has an example. */
 void instability_report(const struct bench_case *c, const struct totals *totals,

@@ -8,7 +8,7 @@
 void integer_math_apply(enum node_op op, enum dtype type, const uint64_t *a, const uint64_t *b,
                         size_t count, uint64_t *results);
 
-/* From and to a tensor's packed elements. */
+/* From and to an array of a tensor's elements. */
 void integer_math_unpack(enum dtype type, const void *elements, size_t count, uint64_t *values);
 void integer_math_pack(enum dtype type, const uint64_t *values, size_t count, void *elements);
 

@@ -34,78 +34,78 @@ void judge_close(struct judge *judge) {
     truth_free_cache();
 }
 
-static struct verdict verdict_from(const struct pending *pending, const struct candidate *item,
-                                   number truth) {
-    struct verdict verdict =
-        verdict_of(pending->dtype, pending->tolerance, item->accepted, truth, item->actual);
-    verdict.grade = item->grade;
-    verdict.is_regrouped = item->is_regrouped;
-    return verdict;
+static struct judgement judgement_from(const struct pending *pending, const struct candidate *item,
+                                       number truth) {
+    struct judgement judgement =
+        judgement_of(pending->dtype, pending->tolerance, item->accepted, truth, item->actual);
+    judgement.grade = item->grade;
+    judgement.is_regrouped = item->is_regrouped;
+    return judgement;
 }
 
 /* Whether the estimate of the true value is good enough to say that a result is tolerated. */
 static bool is_surely_tolerated(const struct pending *pending, const struct candidate *item) {
     return item->uncertainty < INFINITY &&
-           verdict_from(pending, item, item->truth.value - item->uncertainty).passed &&
-           verdict_from(pending, item, item->truth.value + item->uncertainty).passed;
+           judgement_from(pending, item, item->truth.value - item->uncertainty).passed &&
+           judgement_from(pending, item, item->truth.value + item->uncertainty).passed;
 }
 
 static bool needs_truth(const struct judge *judge, const struct pending *pending,
-                        const struct candidate *item, const struct verdict *verdict) {
+                        const struct candidate *item, const struct judgement *judgement) {
     const struct analysis *analysis = judge->strict.analysis;
     if (item->is_refined || analysis->is_one_operation || !dtype_is_float(pending->dtype))
         return false;
     bool may_confirm = judge->part.totals.mismatches < CONFIRMED_MISMATCHES;
     if (pending->tolerance->kind != TOLERANCE_UNSET && isfinite(item->actual)) {
         /* At a step, the estimate follows the formula as written, which a kernel may do too. */
-        if (verdict->passed)
+        if (judgement->passed)
             return !analysis->has_inexact_step && !is_surely_tolerated(pending, item);
         return may_confirm;
     }
-    return (verdict->passed ? item->is_sampled : may_confirm) &&
+    return (judgement->passed ? item->is_sampled : may_confirm) &&
            candidate_is_uncertain(pending->dtype, item);
 }
 
 /* Past a step such as floor, the estimate keeps to the side that the formula as written takes. A
  * right result on the other side may be the true value itself. */
 static bool may_be_across_step(const struct judge *judge, const struct candidate *item,
-                               const struct verdict *verdict) {
-    return judge->strict.analysis->has_inexact_step && verdict->passed && !item->is_refined &&
-           verdict->ulp > FAR_ULP;
+                               const struct judgement *judgement) {
+    return judge->strict.analysis->has_inexact_step && judgement->passed && !item->is_refined &&
+           judgement->ulp > FAR_ULP;
 }
 
 /* A note states the true value, so MPFR confirms it first. */
 static void keep_if_unstable(struct judge *judge, const struct pending *pending,
-                             struct candidate *item, struct verdict verdict) {
+                             struct candidate *item, struct judgement judgement) {
     const struct strip *strict = &judge->strict;
     if (!(item->follows_formula || item->is_regrouped) ||
-        !instability_shows(strict->analysis, pending->dtype, &verdict))
+        !instability_shows(strict->analysis, pending->dtype, &judgement))
         return;
-    enum instability cause = instability_cause(strict, item->lane, pending->tensor, &verdict);
+    enum instability cause = instability_cause(strict, item->lane, pending->tensor, &judgement);
     if (cause == INSTABILITY_CAUSES || judge->part.totals.unstable[cause].is_set)
         return;
     if (!item->is_refined)
         candidate_refine(strict, item);
-    verdict = verdict_from(pending, item, item->truth.value);
-    if (!item->truth.is_limit && instability_shows(strict->analysis, pending->dtype, &verdict))
+    judgement = judgement_from(pending, item, item->truth.value);
+    if (!item->truth.is_limit && instability_shows(strict->analysis, pending->dtype, &judgement))
         judge->part.totals.unstable[cause] =
-            tally_example(&judge->part, pending->tensor, strict->first + item->lane, &verdict);
+            tally_example(&judge->part, pending->tensor, strict->first + item->lane, &judgement);
 }
 
 static void conclude(struct judge *judge, const struct pending *pending, struct candidate *item) {
     const struct strip *strict = &judge->strict;
-    struct verdict verdict = verdict_from(pending, item, item->truth.value);
-    if (needs_truth(judge, pending, item, &verdict)) {
+    struct judgement judgement = judgement_from(pending, item, item->truth.value);
+    if (needs_truth(judge, pending, item, &judgement)) {
         candidate_refine(strict, item);
-        verdict = verdict_from(pending, item, item->truth.value);
+        judgement = judgement_from(pending, item, item->truth.value);
     }
     bool is_certain = item->is_refined || !(candidate_is_uncertain(pending->dtype, item) ||
-                                            may_be_across_step(judge, item, &verdict));
-    if (verdict.passed && !is_certain)
-        verdict.ulp = 0;
-    tally_add(&judge->part, pending->tensor, strict->first + item->lane, &verdict);
-    if (verdict.passed && is_certain)
-        keep_if_unstable(judge, pending, item, verdict);
+                                            may_be_across_step(judge, item, &judgement));
+    if (judgement.passed && !is_certain)
+        judgement.ulp = 0;
+    tally_add(&judge->part, pending->tensor, strict->first + item->lane, &judgement);
+    if (judgement.passed && is_certain)
+        keep_if_unstable(judge, pending, item, judgement);
 }
 
 static void judge_output(struct judge *judge, int tensor) {

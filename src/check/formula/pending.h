@@ -4,7 +4,7 @@
 #include "check/formula/acceptance.h"
 #include "check/formula/judge.h"
 
-/* Once a chunk has this many mismatches, the verdict stands, and MPFR confirms no more. */
+/* Once a chunk has this many mismatches, the case has failed, and MPFR confirms no more. */
 enum { CONFIRMED_MISMATCHES = 64 };
 
 /* The elements of one output that the prefilter has not cleared. */

@@ -8,13 +8,13 @@
 /* Each of 128 threads takes every 128th element of a group of 1024. */
 enum { GROUP_THREADS = 128, THREAD_ELEMENTS = 8, GROUP = GROUP_THREADS * THREAD_ELEMENTS };
 /* PyTorch has no limit, but a chance of passing these is below 10^-30. */
-enum { MAX_OUTCOMES = 64, MAX_DRAWS = 1024 };
+enum { MAX_CHOICES = 64, MAX_DRAWS = 1024 };
 
 /* The values that an element can take, each with the place where it leaves the thread's words. */
-struct outcomes {
+struct choices {
     int count;
-    double values[MAX_OUTCOMES];
-    struct torch_words after[MAX_OUTCOMES];
+    double values[MAX_CHOICES];
+    struct torch_words after[MAX_CHOICES];
 };
 
 struct sampler {
@@ -22,7 +22,7 @@ struct sampler {
     double n, q;
     bool flipped;
     struct torch_words words;
-    struct outcomes *outcomes;
+    struct choices *choices;
 };
 
 /* PyTorch keeps some steps in the working type, and stores others in the dtype. */
@@ -40,11 +40,11 @@ static double draw(struct sampler *s) {
 }
 
 static void offer(struct sampler *s, double k) {
-    struct outcomes *outcomes = s->outcomes;
-    if (outcomes->count == MAX_OUTCOMES)
+    struct choices *choices = s->choices;
+    if (choices->count == MAX_CHOICES)
         return;
-    outcomes->values[outcomes->count] = stored(s, s->flipped ? s->n - k : k);
-    outcomes->after[outcomes->count++] = s->words;
+    choices->values[choices->count] = stored(s, s->flipped ? s->n - k : k);
+    choices->after[choices->count++] = s->words;
 }
 
 static void add_waiting_times(struct sampler *s) {
@@ -113,12 +113,12 @@ struct element {
     double *expected;
 };
 
-static void list_outcomes(const struct law *law, const struct element *element,
-                          struct torch_words words, struct outcomes *outcomes) {
-    struct sampler s = {law->dtype, law->working, .words = words, .outcomes = outcomes};
+static void list_choices(const struct law *law, const struct element *element,
+                         struct torch_words words, struct choices *choices) {
+    struct sampler s = {law->dtype, law->working, .words = words, .choices = choices};
     const double p = worked(&s, element->prob);
     s.n = worked(&s, element->count);
-    outcomes->count = 0;
+    choices->count = 0;
     if (s.n <= 0 || !(p > 0 && p < 1)) {
         offer(&s, s.n <= 0 || p <= 0 ? 0 : p >= 1 ? s.n : NAN);
         return;
@@ -129,7 +129,7 @@ static void list_outcomes(const struct law *law, const struct element *element,
         add_waiting_times(&s);
     else
         reject_transformed(&s);
-    if (outcomes->count == 0)
+    if (choices->count == 0)
         offer(&s, NAN);
 }
 
@@ -144,29 +144,29 @@ static bool follow(const struct law *law, const struct element *elements, size_t
                    struct torch_words words, bool insist) {
     if (count == 0)
         return true;
-    struct outcomes outcomes;
-    list_outcomes(law, elements, words, &outcomes);
+    struct choices choices;
+    list_choices(law, elements, words, &choices);
     int taken = 0;
-    while (taken < outcomes.count &&
-           !(fits(elements, outcomes.values[taken]) &&
-             follow(law, elements + 1, count - 1, outcomes.after[taken], insist)))
+    while (taken < choices.count &&
+           !(fits(elements, choices.values[taken]) &&
+             follow(law, elements + 1, count - 1, choices.after[taken], insist)))
         taken++;
-    if (taken == outcomes.count) {
+    if (taken == choices.count) {
         if (!insist)
             return false;
         taken = 0;
-        follow(law, elements + 1, count - 1, outcomes.after[0], true);
+        follow(law, elements + 1, count - 1, choices.after[0], true);
     }
     if (elements->expected)
-        *elements->expected = outcomes.values[taken];
+        *elements->expected = choices.values[taken];
     return true;
 }
 
 static double read_input(const struct law *law, struct data_reader *const readers[2], int which,
                          uint64_t index) {
     const struct tensor *tensor = &law->c->tensors[law->tensors[which]];
-    const struct layout packed = layout_contiguous(&tensor->layout.shape);
-    const struct layout seen = layout_expand(&packed, &law->c->shape);
+    const struct layout contiguous = layout_contiguous(&tensor->layout.shape);
+    const struct layout seen = layout_expand(&contiguous, &law->c->shape);
     int64_t coordinates[MAX_RANK];
     uint64_t own_index = 0, element = 0;
     shape_unravel(&seen.shape, index, coordinates);

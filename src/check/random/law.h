@@ -49,7 +49,7 @@ const void *slice_input(const struct law *law, const struct slice *slice, int te
 const void *slice_output(const struct law *law, const struct slice *slice, int tensor);
 
 bool law_varies(const struct law *law);
-/* It has only one outcome. */
+/* It has only one possible value. */
 bool law_is_certain(const struct law *law);
 /* It draws a yes or a no. */
 bool law_is_of_events(const struct law *law);

@@ -173,15 +173,15 @@ enum { TIE = 2 };
 VECTORIZED static bool events_by_high_half(const struct fields *fields, const double *chances,
                                            size_t count, uint8_t *events) {
     const int width = 16;
-    int32_t verdicts[SLICE], all = 0;
+    int32_t decisions[SLICE], all = 0;
     EACH_FIELD(16, {
         const float lead = (float)(chances[k] * 0x1p16 - field);
-        verdicts[k] = (lead > 1) + TIE * ((lead >= 0) & (lead <= 1));
+        decisions[k] = (lead > 1) + TIE * ((lead >= 0) & (lead <= 1));
     });
 #pragma omp simd reduction(| : all)
     for (size_t k = 0; k < count; k++) {
-        events[k] = (uint8_t)verdicts[k];
-        all |= verdicts[k];
+        events[k] = (uint8_t)decisions[k];
+        all |= decisions[k];
     }
     return all & TIE;
 }

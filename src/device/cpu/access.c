@@ -7,7 +7,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-enum { CHUNK = 1 << 20 }; /* What one host thread takes at a time. */
+enum { PIECE = 1 << 20 }; /* What one host thread takes at a time. */
 
 /* Walks a range of a view one innermost row at a time. */
 struct row_iterator {
@@ -97,9 +97,9 @@ bool cpu_fill(struct device *device, const struct view *view, unsigned char byte
     int size = view->element_bytes;
     char element[8];
     memset(element, byte, sizeof element);
-#pragma omp parallel for if (count > CHUNK)
-    for (uint64_t start = 0; start < count; start += CHUNK) {
-        struct row_iterator rows = iterate_rows(&sorted, start, min_u64(CHUNK, count - start));
+#pragma omp parallel for if (count > PIECE)
+    for (uint64_t start = 0; start < count; start += PIECE) {
+        struct row_iterator rows = iterate_rows(&sorted, start, min_u64(PIECE, count - start));
         while (next_row(&rows))
             if (rows.step == size)
                 memset(rows.row, byte, rows.count * (size_t)size);
@@ -112,21 +112,21 @@ bool cpu_fill(struct device *device, const struct view *view, unsigned char byte
 bool cpu_copy(struct device *device, uint64_t to, uint64_t from, uint64_t bytes,
               struct error *err) {
     (void)device, (void)err;
-#pragma omp parallel for if (bytes > CHUNK)
-    for (uint64_t start = 0; start < bytes; start += CHUNK)
-        memcpy(as_pointer(to + start), as_pointer(from + start), min_u64(CHUNK, bytes - start));
+#pragma omp parallel for if (bytes > PIECE)
+    for (uint64_t start = 0; start < bytes; start += PIECE)
+        memcpy(as_pointer(to + start), as_pointer(from + start), min_u64(PIECE, bytes - start));
     return true;
 }
 
-/* A sum over chunks, so the threads may add in any order. */
+/* A sum over pieces, so the threads may add in any order. */
 bool cpu_digest(struct device *device, uint64_t address, uint64_t bytes, uint64_t *digest,
                 struct error *err) {
     (void)device, (void)err;
     uint64_t sum = 0;
-#pragma omp parallel for reduction(+ : sum) if (bytes > CHUNK)
-    for (uint64_t start = 0; start < bytes; start += CHUNK)
+#pragma omp parallel for reduction(+ : sum) if (bytes > PIECE)
+    for (uint64_t start = 0; start < bytes; start += PIECE)
         sum +=
-            XXH3_64bits_withSeed(as_pointer(address + start), min_u64(CHUNK, bytes - start), start);
+            XXH3_64bits_withSeed(as_pointer(address + start), min_u64(PIECE, bytes - start), start);
     *digest = sum;
     return true;
 }
@@ -135,13 +135,13 @@ bool cpu_find_other(struct device *device, uint64_t address, uint64_t bytes, uns
                     uint64_t *position, struct error *err) {
     (void)device, (void)err;
     uint64_t first = bytes;
-#pragma omp parallel for reduction(min : first) if (bytes > CHUNK)
-    for (uint64_t start = 0; start < bytes; start += CHUNK) {
-        const unsigned char *chunk = as_pointer(address + start);
-        if (chunk[0] == byte && memcmp(chunk, chunk + 1, min_u64(CHUNK, bytes - start) - 1) == 0)
+#pragma omp parallel for reduction(min : first) if (bytes > PIECE)
+    for (uint64_t start = 0; start < bytes; start += PIECE) {
+        const unsigned char *piece = as_pointer(address + start);
+        if (piece[0] == byte && memcmp(piece, piece + 1, min_u64(PIECE, bytes - start) - 1) == 0)
             continue;
         uint64_t same = 0;
-        while (chunk[same] == byte)
+        while (piece[same] == byte)
             same++;
         first = min_u64(first, start + same);
     }

@@ -53,14 +53,14 @@ bool gpu_read(struct device *device, const struct view *view, uint64_t start, si
         return thread;
     struct view merged = view_merge(view);
     size_t bytes = count * (size_t)view->element_bytes;
-    CUdeviceptr packed = merged.origin + start * (uint64_t)view->element_bytes;
+    CUdeviceptr contiguous = merged.origin + start * (uint64_t)view->element_bytes;
     if (!view_is_contiguous(&merged)) {
         if (!thread_reserve_scratch(thread, bytes, err) ||
             !launch(gpu, thread, gpu->inspectors.gather, inspection_of(&merged, start, count), err))
             return false;
-        packed = thread->scratch;
+        contiguous = thread->scratch;
     }
-    return driver_call(err, cuMemcpyDtoHAsync, host, packed, bytes, thread->stream) &&
+    return driver_call(err, cuMemcpyDtoHAsync, host, contiguous, bytes, thread->stream) &&
            thread_synchronize(thread, err);
 }
 

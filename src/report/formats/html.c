@@ -32,8 +32,8 @@ static void put_header(const struct page *page, struct text *out) {
     text_add(out, "\n</header>\n");
 }
 
-static void put_finding(const struct outcome *finding, struct text *out) {
-    text_printf(out, "<article class=\"%s\"><h3>", tone_classes[outcome_tone(finding)]);
+static void put_finding(const struct page_entry *finding, struct text *out) {
+    text_printf(out, "<article class=\"%s\"><h3>", tone_classes[entry_tone(finding)]);
     put_element(out, "span", "badge", TONE_PLAIN, finding->label);
     escape_xml_between(out, " <code>", finding->name, "</code></h3>\n<pre>");
     for (size_t k = 0; k < finding->line_count; k++)
@@ -114,7 +114,7 @@ void write_html(struct page *page, struct text *out) {
     put_head(page, out);
     text_add(out, "<body>\n");
     put_header(page, out);
-    for (const struct outcome **finding = page_findings(page); *finding; finding++)
+    for (const struct page_entry **finding = page_findings(page); *finding; finding++)
         put_finding(*finding, out);
     put_tables(page, true, out);
     for (size_t k = 0; k < page->chart_count; k++)

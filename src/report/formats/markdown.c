@@ -33,7 +33,7 @@ static void put_table(const struct table *table, struct text *out) {
     }
 }
 
-static void put_finding(const struct outcome *finding, struct text *out) {
+static void put_finding(const struct page_entry *finding, struct text *out) {
     put(out, "\n- **", finding->label, "** ");
     put(out, "", finding->name, "");
     for (size_t k = 0; k < finding->line_count; k++)
@@ -57,7 +57,7 @@ void write_markdown(struct page *page, struct text *out) {
         put(out, page->facts[k].tone == TONE_WARN ? "<br>⚠️ " : "<br>", page->facts[k].text,
             "");
     text_add(out, "\n");
-    for (const struct outcome **finding = page_findings(page); *finding; finding++)
+    for (const struct page_entry **finding = page_findings(page); *finding; finding++)
         put_finding(*finding, out);
     for (size_t t = 0; t < page->table_count; t++)
         put_table(&page->tables[t], out);

@@ -108,8 +108,8 @@ static void put_table(struct terminal *terminal, struct table *table) {
         put_row(terminal, table, &layout, &table->cells[k]);
 }
 
-static void put_finding(struct terminal *terminal, const struct outcome *finding) {
-    put_wrapped(terminal, 0, 0, tone_codes[outcome_tone(finding)], finding->label);
+static void put_finding(struct terminal *terminal, const struct page_entry *finding) {
+    put_wrapped(terminal, 0, 0, tone_codes[entry_tone(finding)], finding->label);
     size_t x = terminal->cursor + INDENT;
     put_paragraph(terminal, x + display_width(finding->name) > terminal->width ? INDENT : x, BOLD,
                   finding->name);
@@ -138,7 +138,7 @@ void write_terminal(struct page *page, struct screen screen, struct text *out) {
             put_paragraph(&terminal, 0, tone_codes[TONE_MUTED], page->tables[t].title);
         put_table(&terminal, &page->tables[t]);
     }
-    for (const struct outcome **finding = page_findings(page); *finding; finding++) {
+    for (const struct page_entry **finding = page_findings(page); *finding; finding++) {
         end_line(&terminal);
         put_finding(&terminal, *finding);
     }

@@ -83,33 +83,31 @@ void view_add_change(const struct compare_options *options, const struct change 
     const struct result *current = change->current;
     bool skipped = current && current->status == STATUS_SKIP;
     enum status status = change->fails ? STATUS_FAIL : skipped ? STATUS_SKIP : STATUS_PASS;
-    struct outcome *outcome = page_add_outcome(
-        page, change->id, skipped ? "skip" : verdict_names[change->verdict], status);
-    outcome->seconds = result_median_us(current) / 1e6;
-    outcome->severity = change_severity(change);
+    struct page_entry *entry =
+        page_add_entry(page, change->id, skipped ? "skip" : verdict_names[change->verdict], status);
+    entry->seconds = result_median_us(current) / 1e6;
+    entry->severity = change_severity(change);
     if (options->paired && result_is_bad(change->base) && !result_is_bad(current))
-        outcome_add_text(page, outcome,
-                         page_printf(page, "the old code: %s", change->base->message));
+        entry_add_text(page, entry, page_printf(page, "the old code: %s", change->base->message));
     if (current && current->status == STATUS_PASS &&
         (current->check.has_warning || current->check.limit_count)) {
-        outcome->warns = true;
-        view_explain_result(current, outcome, page);
+        entry->warns = true;
+        view_explain_result(current, entry, page);
     }
     if (status == STATUS_PASS)
         return;
 
     if (current && current->status != STATUS_PASS)
-        view_explain_result(current, outcome, page);
+        view_explain_result(current, entry, page);
     if (!isnan(change->percent))
-        outcome_add_text(page, outcome,
-                         page_printf(page, "%s → %s: %s (%s), threshold %g%%",
-                                     time_of(change->base, page), time_of(current, page),
-                                     show_change(page, change->percent), interval_of(change, page),
-                                     change->threshold_percent));
-    outcome_add_text(page, outcome, view_change_remarks(options, change, page));
-    if (outcome->line_count == 0)
-        outcome_add_text(page, outcome,
-                         change->base ? "it no longer passes" : "not in the baseline");
+        entry_add_text(page, entry,
+                       page_printf(page, "%s → %s: %s (%s), threshold %g%%",
+                                   time_of(change->base, page), time_of(current, page),
+                                   show_change(page, change->percent), interval_of(change, page),
+                                   change->threshold_percent));
+    entry_add_text(page, entry, view_change_remarks(options, change, page));
+    if (entry->line_count == 0)
+        entry_add_text(page, entry, change->base ? "it no longer passes" : "not in the baseline");
 }
 
 void view_add_run(const char *side, const struct report *report, struct page *page) {
@@ -175,8 +173,8 @@ void view_comparison(const struct comparison *comparison, struct page *page) {
         const char *text = page_printf(page, "%s changed: %s → %s", setting->name, setting->base,
                                        setting->current);
         if (setting->fails)
-            outcome_add_text(page, page_add_outcome(page, setting->name, "mismatch", STATUS_FAIL),
-                             text);
+            entry_add_text(page, page_add_entry(page, setting->name, "mismatch", STATUS_FAIL),
+                           text);
         else
             page_add_fact(page, TONE_WARN, text);
     }

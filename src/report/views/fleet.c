@@ -112,23 +112,23 @@ static void add_cases_by_series(const struct fleet *fleet, struct page *page) {
 }
 
 /* Whatever helps to find the card in its rack. */
-static void add_location(const struct report *report, struct outcome *outcome, struct page *page) {
+static void add_location(const struct report *report, struct page_entry *entry, struct page *page) {
     const char *parts[] = {report->host, report->device.pci, report->device.uuid, report->path};
-    outcome_add_text(page, outcome, show_list(page, parts, COUNT_OF(parts), DOT));
+    entry_add_text(page, entry, show_list(page, parts, COUNT_OF(parts), DOT));
 
     const char *reasons = report_throttle_reasons(report, &page->arena);
     if (reasons)
-        outcome_add_text(page, outcome, page_printf(page, "throttled: %s", reasons));
+        entry_add_text(page, entry, page_printf(page, "throttled: %s", reasons));
 }
 
-static void add_outcomes(const struct fleet *fleet, struct page *page) {
+static void add_entries(const struct fleet *fleet, struct page *page) {
     for (size_t d = 0; d < fleet->device_count; d++) {
         const struct fleet_device *device = &fleet->devices[d];
-        struct outcome *outcome = page_add_outcome(page, device->label, state_of(device, page).text,
-                                                   device->problems ? STATUS_FAIL : STATUS_PASS);
-        outcome->severity =
+        struct page_entry *entry = page_add_entry(page, device->label, state_of(device, page).text,
+                                                  device->problems ? STATUS_FAIL : STATUS_PASS);
+        entry->severity =
             fmax(fmax(device->slowdown_percent, device->reference_slowdown_percent), 0);
-        outcome->warns = !device->problems;
+        entry->warns = !device->problems;
     }
     for (size_t k = 0; k < fleet->problem_count; k++) {
         const struct problem *problem = &fleet->problems[k];
@@ -136,18 +136,18 @@ static void add_outcomes(const struct fleet *fleet, struct page *page) {
                                ? "devices"
                                : "report";
         if (problem->device)
-            outcome_add_text(page, &page->outcomes[problem->device - fleet->devices],
-                             problem->message);
+            entry_add_text(page, &page->entries[problem->device - fleet->devices],
+                           problem->message);
         else if (problem->is_warning)
             page_add_fact(page, TONE_WARN, problem->message);
         else
-            outcome_add_text(
-                page, page_add_outcome(page, name, problem_kind_names[problem->kind], STATUS_ERROR),
+            entry_add_text(
+                page, page_add_entry(page, name, problem_kind_names[problem->kind], STATUS_ERROR),
                 problem->message);
     }
     for (size_t d = 0; d < fleet->device_count; d++)
-        if (page->outcomes[d].line_count)
-            add_location(fleet->devices[d].report, &page->outcomes[d], page);
+        if (page->entries[d].line_count)
+            add_location(fleet->devices[d].report, &page->entries[d], page);
 }
 
 static const char *name_models(const struct fleet *fleet, struct page *page) {
@@ -213,6 +213,6 @@ void view_fleet(const struct fleet *fleet, struct page *page) {
         add_cases_by_rank(fleet, page);
     else
         add_cases_by_series(fleet, page);
-    add_outcomes(fleet, page);
+    add_entries(fleet, page);
     page->summary = summarise(fleet, page);
 }

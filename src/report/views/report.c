@@ -40,7 +40,7 @@ static const char *show_ulp(struct page *page, double ulp) {
 }
 
 /* The first of each kind that the message does not tell. A sweep's message tells what matters. */
-static void explain_faults(const struct result *result, struct outcome *outcome,
+static void explain_faults(const struct result *result, struct page_entry *entry,
                            struct page *page) {
     const char *message = result->message ? result->message : "";
     bool is_told[FAULT_KINDS] = {false};
@@ -49,13 +49,13 @@ static void explain_faults(const struct result *result, struct outcome *outcome,
         const char *line = arena_adopt(&page->arena, fault_describe(fault));
         if (!is_told[fault->kind] && !strstr(message, line) &&
             !(fault->detail && strstr(message, fault->detail)))
-            outcome_add_text(page, outcome, line);
+            entry_add_text(page, entry, line);
         is_told[fault->kind] = true;
     }
 }
 
 /* Errors of a few ULP need no word. */
-static void explain_large_error(const struct check_result *check, struct outcome *outcome,
+static void explain_large_error(const struct check_result *check, struct page_entry *entry,
                                 struct page *page) {
     enum { LARGE_ULP = 100 };
     const struct fault *worst = check->worst;
@@ -68,8 +68,8 @@ static void explain_large_error(const struct check_result *check, struct outcome
     if (worst && worst->has_values)
         place = page_printf(page, "%s (%s for a true %s)", place, number_format(worst->actual).text,
                             number_format(worst->expected).text);
-    outcome_add_text(
-        page, outcome,
+    entry_add_text(
+        page, entry,
         page_printf(page, "note: the error of %s ULP%s passes, since %s",
                     show_ulp(page, check->max_ulp), place,
                     check->has_tolerance
@@ -77,24 +77,24 @@ static void explain_large_error(const struct check_result *check, struct outcome
                         : "the formula, computed step by step, may be as far off there"));
 }
 
-void view_explain_result(const struct result *result, struct outcome *outcome, struct page *page) {
+void view_explain_result(const struct result *result, struct page_entry *entry, struct page *page) {
     uint64_t unconstrained = check_unconstrained(&result->check);
-    outcome_add_text(page, outcome, result->message);
-    explain_faults(result, outcome, page);
+    entry_add_text(page, entry, result->message);
+    explain_faults(result, entry, page);
     for (int k = 0; k < result->check.limit_count; k++) {
         const char *line = arena_adopt(&page->arena, limit_describe(&result->check.limits[k]));
-        outcome_add_text(page, outcome, page_printf(page, "limit: %s", line));
+        entry_add_text(page, entry, page_printf(page, "limit: %s", line));
     }
     for (int k = 0; k < result->check.note_count; k++)
-        outcome_add_text(page, outcome, page_printf(page, "note: %s", result->check.notes[k]));
+        entry_add_text(page, entry, page_printf(page, "note: %s", result->check.notes[k]));
     if (result->status == STATUS_PASS && !result->has_timing)
-        explain_large_error(&result->check, outcome, page);
+        explain_large_error(&result->check, entry, page);
     if (unconstrained > 0 && result->status == STATUS_PASS)
-        outcome_add_text(page, outcome,
-                         page_printf(page, "note: any result would have passed for %s%s",
-                                     show_count(page, unconstrained, "unconstrained value"),
-                                     result->check.unconstrained ? "" : " in the sweep"));
-    outcome->reproducer_json = result->reproducer_json;
+        entry_add_text(page, entry,
+                       page_printf(page, "note: any result would have passed for %s%s",
+                                   show_count(page, unconstrained, "unconstrained value"),
+                                   result->check.unconstrained ? "" : " in the sweep"));
+    entry->reproducer_json = result->reproducer_json;
 }
 
 static bool is_impl(const struct result *result, const char *impl) {
@@ -170,22 +170,22 @@ void view_add_results_table(const struct report *report, struct page *page) {
     }
 }
 
-static void add_outcomes(const struct report *report, struct page *page) {
+static void add_entries(const struct report *report, struct page *page) {
     bool timed = report_is_timed(report);
     for (size_t k = 0; k < report->result_count; k++) {
         const struct result *result = &report->results[k];
-        struct outcome *outcome =
-            page_add_outcome(page, result->id, status_names[result->status], result->status);
-        outcome->seconds = result_median_us(result) / 1e6;
-        outcome->warns = result->status == STATUS_PASS && check_unconstrained(&result->check) > 0;
+        struct page_entry *entry =
+            page_add_entry(page, result->id, status_names[result->status], result->status);
+        entry->seconds = result_median_us(result) / 1e6;
+        entry->warns = result->status == STATUS_PASS && check_unconstrained(&result->check) > 0;
         /* Whoever only verifies wants to know what a pass left untested. */
-        if (result->status != STATUS_PASS || !timed || outcome->warns || report->has_soak ||
+        if (result->status != STATUS_PASS || !timed || entry->warns || report->has_soak ||
             result->check.limit_count > 0 || result->check.has_warning)
-            view_explain_result(result, outcome, page);
+            view_explain_result(result, entry, page);
     }
     if (!report->complete)
-        outcome_add_text(page, page_add_outcome(page, "the run", "incomplete", STATUS_ERROR),
-                         "it stopped early, so this report is incomplete");
+        entry_add_text(page, page_add_entry(page, "the run", "incomplete", STATUS_ERROR),
+                       "it stopped early, so this report is incomplete");
 }
 
 static struct cell summarise(const struct report *report, struct page *page) {
@@ -223,7 +223,7 @@ void view_report(const struct report *report, struct page *page) {
     const char *reasons = report_throttle_reasons(report, &page->arena);
     page_add_fact(page, TONE_WARN, labelled(page, "throttled:", reasons));
     view_add_results_table(report, page);
-    add_outcomes(report, page);
+    add_entries(report, page);
     page->summary = summarise(report, page);
     view_add_soak(report, page);
 }

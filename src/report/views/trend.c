@@ -139,7 +139,7 @@ void view_trend(const struct trend *trend, struct page *page) {
         view_add_change(&trend->options, &trend->cases[k].change, page);
     }
     if (!newest->complete)
-        outcome_add_text(page, page_add_outcome(page, "the newest run", "incomplete", STATUS_ERROR),
-                         "it stopped early, so some cases may have been judged on older runs");
+        entry_add_text(page, page_add_entry(page, "the newest run", "incomplete", STATUS_ERROR),
+                       "it stopped early, so some cases may have been judged on older runs");
     page->summary = view_gate_summary("Trend", counts, trend->failure_count, &trend->options, page);
 }

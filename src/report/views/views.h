@@ -22,7 +22,7 @@ void records_of_comparison(const struct comparison *comparison, struct page *pag
 void view_add_results_table(const struct report *report, struct page *page);
 void view_add_soak(const struct report *report, struct page *page);
 /* Adds the result's message, faults, notes and reproducer. */
-void view_explain_result(const struct result *result, struct outcome *outcome, struct page *page);
+void view_explain_result(const struct result *result, struct page_entry *entry, struct page *page);
 const char *view_labels(const struct report *report, struct page *page);
 /* The driver, host, date and labels. */
 const char *view_run_facts(const struct report *report, struct page *page);
@@ -30,7 +30,7 @@ const char *view_run_facts(const struct report *report, struct page *page);
 const char *view_run_name(const struct report *report, struct page *page);
 /* Adds facts that say which run this is, and what disturbed it. `side` is such as "base". */
 void view_add_run(const char *side, const struct report *report, struct page *page);
-/* Adds its outcome. */
+/* Adds its entry. */
 void view_add_change(const struct compare_options *options, const struct change *change,
                      struct page *page);
 const char *view_change_remarks(const struct compare_options *options, const struct change *change,

@@ -35,7 +35,7 @@ static int64_t byte_position(const struct view *view, uint64_t index) {
 static void views_reach_their_elements_and_no_others(void **state) {
     (void)state;
     skip_unless(device);
-    static unsigned char expected[AREA_BYTES], actual[AREA_BYTES], packed[AREA_BYTES];
+    static unsigned char expected[AREA_BYTES], actual[AREA_BYTES], contiguous[AREA_BYTES];
     struct buffer area = allocate(AREA_BYTES, PLACE_ANYWHERE);
     for (uint64_t round = 0, seed = 0; round < 300; round++) {
         struct view model = random_view(&seed), view = model;
@@ -43,21 +43,21 @@ static void views_reach_their_elements_and_no_others(void **state) {
         uint64_t total = shape_count(&view.shape), start = draw(&seed, total);
         size_t count = draw(&seed, total - start + 1), size = (size_t)view.element_bytes;
         for (size_t k = 0; k < count * size; k++)
-            packed[k] = (unsigned char)draw(&seed, 256);
+            contiguous[k] = (unsigned char)draw(&seed, 256);
 
         memset(expected, 1, AREA_BYTES);
         for (uint64_t k = 0; k < total; k++)
             memset(expected + byte_position(&model, k), 2, size);
         for (size_t k = 0; k < count; k++)
-            memcpy(expected + byte_position(&model, start + k), packed + k * size, size);
+            memcpy(expected + byte_position(&model, start + k), contiguous + k * size, size);
 
         fill(area.address, AREA_BYTES, 1);
         assert_ok(device->ops->fill(device, &view, 2, &err));
-        assert_ok(device->ops->write(device, &view, start, count, packed, &err));
+        assert_ok(device->ops->write(device, &view, start, count, contiguous, &err));
         download(area.address, actual, AREA_BYTES);
         assert_memory_equal(actual, expected, AREA_BYTES);
         assert_ok(device->ops->read(device, &view, start, count, actual, &err));
-        assert_memory_equal(actual, packed, count * size);
+        assert_memory_equal(actual, contiguous, count * size);
     }
     device->ops->release(device, &area);
 }

@@ -58,14 +58,14 @@ static bool run(void *context, const struct constraints *constraints, const stru
     return worker->runs_left == 0 || --worker->runs_left > 0;
 }
 
-struct verdict {
+struct finding {
     const char *message;
     struct bench_case smallest; /* All zero for a pass. */
     uint64_t variants, left_out;
     const char *limits; /* The `requires` of each. */
 };
 
-static struct verdict sweep(const char *config, struct worker *worker) {
+static struct finding sweep(const char *config, struct worker *worker) {
     const struct bench_case *c = parse(config);
     struct sweep_options options = {.facts = &test_facts,
                                     .level = SWEEP_LARGE,
@@ -77,15 +77,15 @@ static struct verdict sweep(const char *config, struct worker *worker) {
     bool is_interrupted = worker->runs_left > 0;
     assert_int_equal(sweep_case(c, &options, &result), !is_interrupted);
     assert_int_equal(result.status == STATUS_PASS, !result.reproducer_json);
-    struct verdict verdict = {arena_strdup(&parsed.arena, result.message ? result.message : ""),
+    struct finding finding = {arena_strdup(&parsed.arena, result.message ? result.message : ""),
                               result.reproducer_json ? *parse(result.reproducer_json)
                                                      : (struct bench_case){0},
                               result.sweep_variants, result.sweep_left_out, .limits = ""};
     for (int k = 0; k < result.check.limit_count; k++)
-        verdict.limits = arena_printf(&parsed.arena, "%s%s", verdict.limits,
+        finding.limits = arena_printf(&parsed.arena, "%s%s", finding.limits,
                                       result.check.limits[k].requires_json);
     result_free(&result);
-    return verdict;
+    return finding;
 }
 
 #define PREDICATE(name, condition)                                                                 \
@@ -120,9 +120,9 @@ PREDICATE(here_and_there, c->count != 4096 && mix64(c->count) % 4 == 0 && c->cou
 
 static void a_sound_kernel_passes_every_variant(void **state) {
     (void)state;
-    struct verdict verdict = sweep(FLAT, &(struct worker){.fails = never});
-    assert_null(verdict.smallest.id);
-    assert_in_range(verdict.variants, 100, 200);
+    struct finding finding = sweep(FLAT, &(struct worker){.fails = never});
+    assert_null(finding.smallest.id);
+    assert_in_range(finding.variants, 100, 200);
 }
 
 static void failures_shrink_and_name_what_would_cover_them(void **state) {
@@ -141,9 +141,9 @@ static void failures_shrink_and_name_what_would_cover_them(void **state) {
         {at_the_edge, 6, "unmapped page, so run the config with --sweep"},
     };
     for (size_t k = 0; k < COUNT_OF(rows); k++) {
-        struct verdict verdict = sweep(FLAT, &(struct worker){.fails = rows[k].fails});
-        assert_contains(verdict.message, rows[k].words);
-        assert_int_equal(verdict.smallest.count, rows[k].count);
+        struct finding finding = sweep(FLAT, &(struct worker){.fails = rows[k].fails});
+        assert_contains(finding.message, rows[k].words);
+        assert_int_equal(finding.smallest.count, rows[k].count);
     }
     assert_contains(sweep(FLAT, &(struct worker){.fails = on_nan}).message, "{\"no_nan\": true}");
 }
@@ -167,14 +167,14 @@ static void limits_on_one_extent_are_named(void **state) {
 
 static void each_dimension_shrinks(void **state) {
     (void)state;
-    struct verdict verdict = sweep(ROWS, &(struct worker){.fails = wide_and_tall});
-    assert_string_equal(verdict.smallest.id, "add/f32/5x40/user");
+    struct finding finding = sweep(ROWS, &(struct worker){.fails = wide_and_tall});
+    assert_string_equal(finding.smallest.id, "add/f32/5x40/user");
 }
 
 static void no_requirement_excuses_a_wrong_distribution(void **state) {
     (void)state;
-    struct verdict verdict = sweep(FLAT, &(struct worker){from_70001, .kind = FAULT_DISTRIBUTION});
-    assert_null(strstr(verdict.message, "requires"));
+    struct finding finding = sweep(FLAT, &(struct worker){from_70001, .kind = FAULT_DISTRIBUTION});
+    assert_null(strstr(finding.message, "requires"));
 }
 
 static void few_time_outs_are_spent_on_shrinking(void **state) {
@@ -203,10 +203,10 @@ static void a_check_is_a_limit_with_the_requires_that_states_it(void **state) {
         {ROWS, odd_width, "{\"min_shape\": [null, 64], \"max_shape\": [null, 64]}"},
     };
     for (size_t k = 0; k < COUNT_OF(rows); k++) {
-        struct verdict verdict =
+        struct finding finding =
             sweep(rows[k].config, &(struct worker){never, .declines = rows[k].declines});
-        assert_null(verdict.smallest.id);
-        assert_string_equal(verdict.limits, rows[k].limits);
+        assert_null(finding.smallest.id);
+        assert_string_equal(finding.limits, rows[k].limits);
     }
 }
 
@@ -254,7 +254,7 @@ static void a_crash_is_never_by_design(void **state) {
 static void a_sweep_that_is_cut_short_keeps_its_findings_and_counts_the_rest(void **state) {
     (void)state;
     uint64_t all = sweep(FLAT, &(struct worker){.fails = never}).variants;
-    struct verdict late = sweep(FLAT, &(struct worker){never, .seconds = 1e-9});
+    struct finding late = sweep(FLAT, &(struct worker){never, .seconds = 1e-9});
     assert_int_equal(late.variants + late.left_out, all);
     assert_true(late.left_out > 0);
     /* The telling variants come first, so these are found within twenty of the hundreds. */

@@ -239,7 +239,7 @@ static void params_move_where_the_code_receives_them_and_the_formula_stays_finit
     assert_false(tries_param(ranged, 0) || tries_param(ranged, 1));
 }
 
-static void packed_halves_stay_side_by_side(void **state) {
+static void halves_of_rows_stay_side_by_side(void **state) {
     (void)state;
     const char *config =
         "{'op': 'mul', 'shape': [8, 16], 'inputs': {'x': {'strides': [32, 1]}, "
@@ -381,7 +381,7 @@ int main(void) {
         CASE_TEST(params_move_where_the_code_receives_them_and_the_formula_stays_finite),
         CASE_TEST(rows_get_every_kind_and_start_past_32_bits),
         CASE_TEST(a_table_grows_unless_its_size_is_spelt_out),
-        CASE_TEST(packed_halves_stay_side_by_side),
+        CASE_TEST(halves_of_rows_stay_side_by_side),
         CASE_TEST(an_extent_that_a_kernel_is_not_told_stays),
         CASE_TEST(a_kernel_of_one_size_still_meets_the_other_variants),
         CASE_TEST(requirements_are_kept),

@@ -5,7 +5,7 @@
 #include "ops/case.h"
 #include "result/result.h"
 
-struct verdict {
+struct judgement {
     bool passed, is_unconstrained;
     bool is_regrouped;   /* Right only because a product may be taken in another order. */
     bool is_unnamed;     /* It was written, although no subscript of a scatter names it. */
@@ -18,9 +18,9 @@ struct verdict {
 };
 
 /* The grade is `strict` inside the interval, and `none` outside it. */
-struct verdict verdict_of(enum dtype dtype, const struct tolerance *tolerance,
-                          struct interval accepted, number truth, number actual);
-enum mismatch_kind verdict_mismatch_kind(enum dtype dtype, const struct verdict *verdict);
+struct judgement judgement_of(enum dtype dtype, const struct tolerance *tolerance,
+                              struct interval accepted, number truth, number actual);
+enum mismatch_kind judgement_mismatch_kind(enum dtype dtype, const struct judgement *judgement);
 
 /* The spacing of the dtype's values at `value`, which is 1 for integers. */
 number ulp_at(enum dtype dtype, number value);

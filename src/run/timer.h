@@ -5,7 +5,7 @@
 #include "run/sampling.h"
 
 /* The caller sets `harness`, and the rest starts as {0}. */
-struct sampler {
+struct timer {
     struct harness *harness;
     struct batch_shape shape;
     struct batch *batch;
@@ -14,20 +14,20 @@ struct sampler {
 };
 
 /* The buffers that timing the case wants. */
-struct buffer_demands sampler_demands(const struct device_facts *facts, const struct bench_case *c,
-                                      const struct plan *plan);
+struct buffer_demands timer_demands(const struct device_facts *facts, const struct bench_case *c,
+                                    const struct plan *plan);
 
 /* Times one launch. */
-bool sampler_estimate(struct sampler *sampler, double *launch_us, struct error *err);
+bool timer_estimate(struct timer *timer, double *launch_us, struct error *err);
 /* The batch that suits a launch of about that time. */
-struct batch_shape sampler_shape(const struct sampler *sampler, double launch_us);
+struct batch_shape timer_shape(const struct timer *timer, double launch_us);
 /* Makes the batch, and fills the sets that it uses. */
-bool sampler_start(struct sampler *sampler, struct batch_shape shape, struct error *err);
+bool timer_start(struct timer *timer, struct batch_shape shape, struct error *err);
 /* Restores and poisons what a launch writes, in every set. */
-bool sampler_reset_outputs(const struct sampler *sampler, struct error *err);
+bool timer_reset_outputs(const struct timer *timer, struct error *err);
 /* Runs the batch, and gives the time of one launch. */
-bool sampler_take(const struct sampler *sampler, double *launch_us, struct error *err);
+bool timer_take(const struct timer *timer, double *launch_us, struct error *err);
 /* Notes the device's health, and frees the batch. Call it at once, before the clocks recover. */
-void sampler_stop(struct sampler *sampler, struct result *result);
+void timer_stop(struct timer *timer, struct result *result);
 /* Checks what the last batch left. A result that still passes gets the samples. */
-bool sampler_conclude(const struct sampler *sampler, struct result *result, struct error *err);
+bool timer_conclude(const struct timer *timer, struct result *result, struct error *err);

@@ -1,4 +1,4 @@
-#include "check/verdict.h"
+#include "check/judgement.h"
 
 /* A result within this share of the true value is inaccurate, and one beyond it is wrong. */
 static const number NEAR = 1.0 / 64;
@@ -37,41 +37,42 @@ static bool within_tolerance(enum dtype dtype, const struct tolerance *tolerance
            tolerance->atol + tolerance->rtol * fabsl(truth);
 }
 
-struct verdict verdict_of(enum dtype dtype, const struct tolerance *tolerance,
-                          struct interval accepted, number truth, number actual) {
+struct judgement judgement_of(enum dtype dtype, const struct tolerance *tolerance,
+                              struct interval accepted, number truth, number actual) {
     const struct dtype_info *info = &dtypes[dtype];
     bool is_inside = interval_contains(accepted, actual);
-    struct verdict verdict = {.passed = is_inside,
-                              .grade = is_inside ? ACCURACY_STRICT : ACCURACY_NONE,
-                              .accepted = accepted,
-                              .truth = truth,
-                              .expected = nearest_accepted(accepted, dtype_round(dtype, truth)),
-                              .actual = actual};
+    struct judgement judgement = {.passed = is_inside,
+                                  .grade = is_inside ? ACCURACY_STRICT : ACCURACY_NONE,
+                                  .accepted = accepted,
+                                  .truth = truth,
+                                  .expected = nearest_accepted(accepted, dtype_round(dtype, truth)),
+                                  .actual = actual};
     if (tolerance->kind == TOLERANCE_UNSET || isnan(truth))
-        verdict.is_unconstrained = accepted.low <= info->lowest && accepted.high >= info->highest;
-    if (verdict.is_unconstrained || isnan(truth) || !isfinite(verdict.expected) ||
+        judgement.is_unconstrained = accepted.low <= info->lowest && accepted.high >= info->highest;
+    if (judgement.is_unconstrained || isnan(truth) || !isfinite(judgement.expected) ||
         !isfinite(actual))
-        return verdict;
+        return judgement;
 
-    truth = isfinite(truth) ? clamp(truth, info->lowest, info->highest) : verdict.expected;
-    verdict.truth = truth;
-    verdict.ulp = distance_ulp(dtype, truth, actual);
+    truth = isfinite(truth) ? clamp(truth, info->lowest, info->highest) : judgement.expected;
+    judgement.truth = truth;
+    judgement.ulp = distance_ulp(dtype, truth, actual);
     if (tolerance->kind != TOLERANCE_UNSET) {
-        verdict.passed = within_tolerance(dtype, tolerance, truth, actual);
-        verdict.expected = dtype_round(dtype, truth);
+        judgement.passed = within_tolerance(dtype, tolerance, truth, actual);
+        judgement.expected = dtype_round(dtype, truth);
     }
-    return verdict;
+    return judgement;
 }
 
-enum mismatch_kind verdict_mismatch_kind(enum dtype dtype, const struct verdict *verdict) {
-    if (isnan(verdict->actual) || isnan(verdict->expected))
-        return isnan(verdict->actual) ? MISMATCH_NAN : MISMATCH_LOST_NAN;
-    if (isinf(verdict->actual) || isinf(verdict->expected))
-        return isinf(verdict->actual) ? MISMATCH_INFINITY : MISMATCH_LOST_INFINITY;
-    if (verdict->actual == verdict->expected)
+enum mismatch_kind judgement_mismatch_kind(enum dtype dtype, const struct judgement *judgement) {
+    if (isnan(judgement->actual) || isnan(judgement->expected))
+        return isnan(judgement->actual) ? MISMATCH_NAN : MISMATCH_LOST_NAN;
+    if (isinf(judgement->actual) || isinf(judgement->expected))
+        return isinf(judgement->actual) ? MISMATCH_INFINITY : MISMATCH_LOST_INFINITY;
+    if (judgement->actual == judgement->expected)
         return MISMATCH_ZERO_SIGN;
-    bool is_near = verdict->ulp <= 2 ||
-                   fabsl(verdict->actual - verdict->truth) <= NEAR * fabsl(verdict->truth);
-    return verdict->grade != ACCURACY_NONE || (is_near && dtype_is_float(dtype)) ? MISMATCH_ACCURACY
-                                                                                 : MISMATCH_VALUE;
+    bool is_near = judgement->ulp <= 2 ||
+                   fabsl(judgement->actual - judgement->truth) <= NEAR * fabsl(judgement->truth);
+    return judgement->grade != ACCURACY_NONE || (is_near && dtype_is_float(dtype))
+               ? MISMATCH_ACCURACY
+               : MISMATCH_VALUE;
 }
