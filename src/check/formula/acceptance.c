@@ -176,6 +176,19 @@ static bool is_settled_code(const struct strip *strip, size_t lane, int tensor) 
            !strip_left_range(strip, lane);
 }
 
+/* Whether a float result is the true value, rounded. It first takes this level's estimate. */
+static bool is_rounded_truth(const struct strip *strip, size_t lane, struct candidate *candidate) {
+    enum dtype dtype = tensor_element_type(&strip->c->tensors[candidate->tensor]);
+    if (!dtype_is_float(dtype))
+        return false;
+    if (!strip->analysis->is_one_operation && !candidate->is_refined) {
+        candidate->truth.value = estimate_truth(strip, lane, candidate->tensor);
+        estimate_uncertainty(strip, candidate->tensor, lane, 1, &candidate->uncertainty);
+    }
+    return isfinite(candidate->actual) &&
+           candidate->actual == dtype_round(dtype, candidate->truth.value);
+}
+
 /* Three things are accepted, tried from the cheapest. Take x + y - x in f32, at x = 2^24 and
  * y = 0.75. As written it is 0, and with a ULP to spare at each operation about -2 to 3. The true
  * value is 0.75, which is always right. And the far end of what is written lies 2.75 from that, so
@@ -183,24 +196,15 @@ static bool is_settled_code(const struct strip *strip, size_t lane, int tensor) 
 struct interval acceptance_of(const struct strip *strict, const struct strip *strip, size_t lane,
                               struct interval written, bool may_refine,
                               struct candidate *candidate) {
-    enum dtype dtype = tensor_element_type(&strip->c->tensors[candidate->tensor]);
-    bool is_float = dtype_is_float(dtype), is_one_operation = strip->analysis->is_one_operation;
     if (interval_contains(written, candidate->actual)) {
         candidate->follows_formula = strip->level == ACCURACY_STANDARD;
         return written;
     }
-
     if (is_settled_code(strip, lane, candidate->tensor))
         return written;
-
-    if (is_float && !is_one_operation && !candidate->is_refined) {
-        candidate->truth.value = estimate_truth(strip, lane, candidate->tensor);
-        estimate_uncertainty(strip, candidate->tensor, lane, 1, &candidate->uncertainty);
-    }
-    number rounded = dtype_round(dtype, candidate->truth.value);
-    if (is_float && isfinite(rounded) && rounded == candidate->actual)
-        return interval_with_either_zero(interval_of(rounded));
-
-    return is_one_operation ? written
-                            : as_near_as(strict, strip, lane, written, may_refine, candidate);
+    if (is_rounded_truth(strip, lane, candidate))
+        return interval_with_either_zero(interval_of(candidate->actual));
+    if (strip->analysis->is_one_operation)
+        return written;
+    return as_near_as(strict, strip, lane, written, may_refine, candidate);
 }

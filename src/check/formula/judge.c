@@ -34,8 +34,8 @@ void judge_close(struct judge *judge) {
     truth_free_cache();
 }
 
-static struct judgement judgement_from(const struct pending *pending, const struct candidate *item,
-                                       number truth) {
+static struct judgement judge_against(const struct pending *pending, const struct candidate *item,
+                                      number truth) {
     struct judgement judgement =
         judgement_of(pending->dtype, pending->tolerance, item->accepted, truth, item->actual);
     judgement.grade = item->grade;
@@ -43,38 +43,46 @@ static struct judgement judgement_from(const struct pending *pending, const stru
     return judgement;
 }
 
-/* Whether the estimate of the true value is good enough to say that a result is tolerated. */
+/* Against the best value of the truth so far. */
+static struct judgement judge_item(const struct pending *pending, const struct candidate *item) {
+    return judge_against(pending, item, item->truth.value);
+}
+
+/* Whether it is within its tolerance wherever in the estimate's range the true value lies. */
 static bool is_surely_tolerated(const struct pending *pending, const struct candidate *item) {
     return item->uncertainty < INFINITY &&
-           judgement_from(pending, item, item->truth.value - item->uncertainty).passed &&
-           judgement_from(pending, item, item->truth.value + item->uncertainty).passed;
+           judge_against(pending, item, item->truth.value - item->uncertainty).passed &&
+           judge_against(pending, item, item->truth.value + item->uncertainty).passed;
 }
 
-static bool needs_truth(const struct judge *judge, const struct pending *pending,
-                        const struct candidate *item, const struct judgement *judgement) {
+static bool needs_refining(const struct judge *judge, const struct pending *pending,
+                           const struct candidate *item, bool passes) {
     const struct analysis *analysis = judge->strict.analysis;
     if (item->is_refined || analysis->is_one_operation || !dtype_is_float(pending->dtype))
+        return false; /* The value at hand is as good as MPFR's. */
+    if (!passes && judge->part.totals.mismatches >= CONFIRMED_MISMATCHES)
         return false;
-    bool may_confirm = judge->part.totals.mismatches < CONFIRMED_MISMATCHES;
-    if (pending->tolerance->kind != TOLERANCE_UNSET && isfinite(item->actual)) {
-        /* At a step, the estimate follows the formula as written, which a kernel may do too. */
-        if (judgement->passed)
-            return !analysis->has_inexact_step && !is_surely_tolerated(pending, item);
-        return may_confirm;
-    }
-    return (judgement->passed ? item->is_sampled : may_confirm) &&
-           candidate_is_uncertain(pending->dtype, item);
+
+    /* Under a level the interval has decided, and the true value only says how large the error is.
+     */
+    if (pending->tolerance->kind == TOLERANCE_UNSET || !isfinite(item->actual))
+        return (!passes || item->is_sampled) && candidate_is_uncertain(pending->dtype, item);
+
+    /* A tolerance is measured from the true value. At a step such as floor, the estimate follows
+     * the formula as written, which a kernel may do too. */
+    return !passes || (!analysis->has_inexact_step && !is_surely_tolerated(pending, item));
 }
 
-/* Past a step such as floor, the estimate keeps to the side that the formula as written takes. A
- * right result on the other side may be the true value itself. */
-static bool may_be_across_step(const struct judge *judge, const struct candidate *item,
-                               const struct judgement *judgement) {
-    return judge->strict.analysis->has_inexact_step && judgement->passed && !item->is_refined &&
-           judgement->ulp > FAR_ULP;
+static bool is_error_known(const struct judge *judge, const struct pending *pending,
+                           const struct candidate *item, const struct judgement *judgement) {
+    /* A right result on the other side of a step from the estimate may be the true value itself. */
+    bool may_be_across_step = judge->strict.analysis->has_inexact_step && judgement->ulp > FAR_ULP;
+    return item->is_refined ||
+           !(may_be_across_step || candidate_is_uncertain(pending->dtype, item));
 }
 
-/* A note states the true value, so MPFR confirms it first. */
+/* Keeps the first right result of each cause that is far from the true value, for a note. The note
+ * states the true value, so MPFR confirms it first. */
 static void keep_if_unstable(struct judge *judge, const struct pending *pending,
                              struct candidate *item, struct judgement judgement) {
     const struct strip *strict = &judge->strict;
@@ -86,26 +94,30 @@ static void keep_if_unstable(struct judge *judge, const struct pending *pending,
         return;
     if (!item->is_refined)
         candidate_refine(strict, item);
-    judgement = judgement_from(pending, item, item->truth.value);
+    judgement = judge_item(pending, item);
     if (!item->truth.is_limit && instability_shows(strict->analysis, pending->dtype, &judgement))
         judge->part.totals.unstable[cause] =
             tally_example(&judge->part, pending->tensor, strict->first + item->lane, &judgement);
 }
 
+/* Tallies a graded element, which comes with an estimate of its true value in double precision.
+ * MPFR is slow, so it refines the estimate only where the report would rest on it.
+ *
+ * Take x + y - x in f32, at x = 2^60 and y = 1. The estimate is 0, like the kernel's result, but
+ * it is uncertain by thousands. Unrefined, the element passes and adds no error to the statistics.
+ * If it is among those sampled, MPFR finds the true value 1, and the case gets a note that the
+ * formula cancels. */
 static void conclude(struct judge *judge, const struct pending *pending, struct candidate *item) {
-    const struct strip *strict = &judge->strict;
-    struct judgement judgement = judgement_from(pending, item, item->truth.value);
-    if (needs_truth(judge, pending, item, &judgement)) {
-        candidate_refine(strict, item);
-        judgement = judgement_from(pending, item, item->truth.value);
+    struct judgement judgement = judge_item(pending, item);
+    if (needs_refining(judge, pending, item, judgement.passed)) {
+        candidate_refine(&judge->strict, item);
+        judgement = judge_item(pending, item);
     }
-    bool is_certain = item->is_refined || !(candidate_is_uncertain(pending->dtype, item) ||
-                                            may_be_across_step(judge, item, &judgement));
-    if (judgement.passed && !is_certain)
-        judgement.ulp = 0;
-    tally_add(&judge->part, pending->tensor, strict->first + item->lane, &judgement);
-    if (judgement.passed && is_certain)
+    if (judgement.passed && is_error_known(judge, pending, item, &judgement))
         keep_if_unstable(judge, pending, item, judgement);
+    else if (judgement.passed)
+        judgement.ulp = 0; /* An estimate's own error must not count as the kernel's. */
+    tally_add(&judge->part, pending->tensor, judge->strict.first + item->lane, &judgement);
 }
 
 static void judge_output(struct judge *judge, int tensor) {
