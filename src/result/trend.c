@@ -103,13 +103,19 @@ struct run_standing {
 };
 
 /* A folder may hold the reports of several configs. Two reports are taken to be of one config if
- * they have a case in common, and a newest one with no case at all to be of every config. */
+ * they have a case in common. A newest one that has none in common with any is taken to be of every
+ * config, or else renaming all cases would pass with nothing compared. */
 static struct run_standing *find_standings(struct trend *trend, const struct case_row *rows) {
     struct run_standing *standings =
         arena_alloc(&trend->arena, trend->run_count, sizeof *standings);
-    for (size_t k = 0; k < trend->case_count; k++)
-        for (size_t r = last_run_with(trend, rows[k].results); r-- > 0;)
+    bool newest_has_history = false;
+    for (size_t k = 0; k < trend->case_count; k++) {
+        size_t last = last_run_with(trend, rows[k].results);
+        for (size_t r = 0; r < last; r++) {
             standings[r].was_repeated |= rows[k].results[r] != NULL;
+            newest_has_history |= rows[k].results[r] && last == trend->run_count - 1;
+        }
+    }
 
     double latest = -INFINITY;
     bool any_dated = false, any_past = false;
@@ -121,7 +127,7 @@ static struct run_standing *find_standings(struct trend *trend, const struct cas
     }
     for (size_t r = 0; r < trend->run_count; r++) {
         const struct report *run = &trend->runs[r];
-        standings[r].was_repeated |= trend->runs[trend->run_count - 1].result_count == 0;
+        standings[r].was_repeated |= !newest_has_history;
         standings[r].may_be_newest = (any_past && report_is_from_the_future(run)) ||
                                      (any_dated && !trend->is_sorted &&
                                       (isnan(place_in_time(run)) || place_in_time(run) == latest));

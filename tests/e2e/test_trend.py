@@ -67,12 +67,21 @@ def test_what_the_newest_run_lacks(gpuelem):
     assert trend(gpuelem, [1000, 1000, [result(status="fail")]]).code == 1
     assert trend(gpuelem, [1000, 1000, [result(status="skip")]]).code == 1
     assert trend(gpuelem, [1000, 1000, report([], complete=False)]).code == 1
-    assert trend(gpuelem, [1000, 1000, [result("mul")]]).code == 0
     assert trend(gpuelem, [1000, 1100, [result("mul")]]).code == 1
     assert trend(gpuelem, [1000, 1100, [result("mul")]], "--allow-missing").code == 0
 
 
-@pytest.mark.parametrize("newest", [[result("mul")], []], ids=["one case", "none"])
+def test_a_folder_may_hold_the_runs_of_two_configs(gpuelem):
+    other = [result("mul")]
+    assert trend(gpuelem, [1000, other, 1000, other]).code == 0
+    assert trend(gpuelem, [1000, other, 1100, other]).code == 1
+
+
+@pytest.mark.parametrize(
+    "newest",
+    [[result("mul")], [], [result("plus"), result("times")]],
+    ids=["one case", "none", "all renamed"],
+)
 def test_a_case_that_its_config_no_longer_runs_is_missing(gpuelem, newest):
     runs = [[result(), result("mul")]] * 3 + [newest]
     done = trend(gpuelem, runs)
