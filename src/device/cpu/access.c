@@ -1,4 +1,5 @@
-/* Reading, writing and inspecting the CPU device's memory. Nothing here can fail. */
+/* Reading, writing and inspecting the CPU device's memory. Only a range outside its buffer fails.
+ */
 #include "base/integer.h"
 #include "device/cpu/cpu.h"
 #include "device/view.h"
@@ -67,9 +68,22 @@ static void move_row(char *to, int64_t to_step, const char *from, int64_t from_s
         move_each(to, to_step, from, from_step, count, 8);
 }
 
+static bool check_view(struct device *device, const struct view *view, struct error *err) {
+    if (shape_count(&view->shape) == 0)
+        return true;
+    int64_t lowest = 0, highest = 0; /* In elements, from the origin. */
+    for (int d = 0; d < view->shape.rank; d++) {
+        int64_t reach = (view->shape.extents[d] - 1) * view->strides[d];
+        *(reach < 0 ? &lowest : &highest) += reach;
+    }
+    return cpu_check_range(device, view->origin + (uint64_t)(lowest * view->element_bytes),
+                           (uint64_t)((highest - lowest + 1) * view->element_bytes), err);
+}
+
 bool cpu_read(struct device *device, const struct view *view, uint64_t start, size_t count,
               void *host, struct error *err) {
-    (void)device, (void)err;
+    if (!check_view(device, view, err))
+        return false;
     int size = view->element_bytes;
     char *to = host;
     for (struct row_iterator rows = iterate_rows(view, start, count); next_row(&rows);
@@ -80,7 +94,8 @@ bool cpu_read(struct device *device, const struct view *view, uint64_t start, si
 
 bool cpu_write(struct device *device, const struct view *view, uint64_t start, size_t count,
                const void *host, struct error *err) {
-    (void)device, (void)err;
+    if (!check_view(device, view, err))
+        return false;
     int size = view->element_bytes;
     const char *from = host;
     for (struct row_iterator rows = iterate_rows(view, start, count); next_row(&rows);
@@ -91,7 +106,8 @@ bool cpu_write(struct device *device, const struct view *view, uint64_t start, s
 
 bool cpu_fill(struct device *device, const struct view *view, unsigned char byte,
               struct error *err) {
-    (void)device, (void)err;
+    if (!check_view(device, view, err))
+        return false;
     struct view sorted = view_in_memory_order(view);
     uint64_t count = shape_count(&sorted.shape);
     int size = view->element_bytes;
@@ -111,7 +127,8 @@ bool cpu_fill(struct device *device, const struct view *view, unsigned char byte
 
 bool cpu_copy(struct device *device, uint64_t to, uint64_t from, uint64_t bytes,
               struct error *err) {
-    (void)device, (void)err;
+    if (!cpu_check_range(device, to, bytes, err) || !cpu_check_range(device, from, bytes, err))
+        return false;
 #pragma omp parallel for if (bytes > PIECE)
     for (uint64_t start = 0; start < bytes; start += PIECE)
         memcpy(as_pointer(to + start), as_pointer(from + start), min_u64(PIECE, bytes - start));
@@ -121,7 +138,8 @@ bool cpu_copy(struct device *device, uint64_t to, uint64_t from, uint64_t bytes,
 /* A sum over pieces, so the threads may add in any order. */
 bool cpu_digest(struct device *device, uint64_t address, uint64_t bytes, uint64_t *digest,
                 struct error *err) {
-    (void)device, (void)err;
+    if (!cpu_check_range(device, address, bytes, err))
+        return false;
     uint64_t sum = 0;
 #pragma omp parallel for reduction(+ : sum) if (bytes > PIECE)
     for (uint64_t start = 0; start < bytes; start += PIECE)
@@ -133,7 +151,8 @@ bool cpu_digest(struct device *device, uint64_t address, uint64_t bytes, uint64_
 
 bool cpu_find_other(struct device *device, uint64_t address, uint64_t bytes, unsigned char byte,
                     uint64_t *position, struct error *err) {
-    (void)device, (void)err;
+    if (!cpu_check_range(device, address, bytes, err))
+        return false;
     uint64_t first = bytes;
 #pragma omp parallel for reduction(min : first) if (bytes > PIECE)
     for (uint64_t start = 0; start < bytes; start += PIECE) {

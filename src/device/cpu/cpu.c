@@ -25,6 +25,7 @@ static void cpu_close(struct device *device) {
     cpu_free_staging(cpu);
     grid_free_runners(cpu);
     modules_free(&cpu->modules, module_unload);
+    free(cpu->buffers);
     free(cpu);
 }
 

@@ -11,6 +11,8 @@ struct cpu_device {
     struct device base;
     struct per_thread staging, runners;
     struct modules modules;
+    struct buffer *buffers; /* Those that have not been released. */
+    size_t buffer_count;
     uint64_t mapped_bytes, free_bytes_at_rest;
     struct buffer flush;
 };
@@ -26,6 +28,8 @@ void cpu_unmap_guarded(char *pages, uint64_t bytes);
 uint64_t cpu_free_bytes(struct device *);
 bool cpu_alloc(struct device *, uint64_t bytes, enum placement, struct buffer *, struct error *);
 void cpu_release(struct device *, struct buffer *);
+/* Fails unless the bytes lie within one buffer, as a GPU's driver does. */
+bool cpu_check_range(struct device *, uint64_t address, uint64_t bytes, struct error *);
 void *cpu_staging(struct device *, size_t bytes, struct error *);
 void cpu_free_staging(struct cpu_device *);
 

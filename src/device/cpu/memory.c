@@ -1,6 +1,7 @@
 /* Buffers are mappings of their own, so a stray kernel faults before it reaches our heap. */
 #include "base/host_memory.h"
 #include "base/integer.h"
+#include "base/list.h"
 #include "device/cpu/cpu.h"
 #include "device/view.h"
 
@@ -54,16 +55,34 @@ bool cpu_alloc(struct device *device, uint64_t bytes, enum placement placement,
                          free_bytes);
     uint64_t slack = placement == PLACE_AT_EDGE ? whole_pages(bytes) - bytes : 0;
     *buffer = (struct buffer){(uintptr_t)mapping + slack, bytes, mapping};
-    as_cpu(device)->mapped_bytes += whole_pages(bytes);
+    struct cpu_device *cpu = as_cpu(device);
+    cpu->mapped_bytes += whole_pages(bytes);
+    *HEAP_LIST_ADD(cpu->buffers, cpu->buffer_count) = *buffer;
     return true;
 }
 
 void cpu_release(struct device *device, struct buffer *buffer) {
-    if (buffer->mapping) {
-        cpu_unmap_guarded(buffer->mapping, whole_pages(buffer->bytes));
-        as_cpu(device)->mapped_bytes -= whole_pages(buffer->bytes);
-    }
+    struct cpu_device *cpu = as_cpu(device);
+    for (size_t k = 0; k < cpu->buffer_count; k++)
+        if (cpu->buffers[k].mapping == buffer->mapping) {
+            cpu_unmap_guarded(buffer->mapping, whole_pages(buffer->bytes));
+            cpu->mapped_bytes -= whole_pages(buffer->bytes);
+            cpu->buffers[k] = cpu->buffers[--cpu->buffer_count];
+        }
     *buffer = (struct buffer){0};
+}
+
+bool cpu_check_range(struct device *device, uint64_t address, uint64_t bytes, struct error *err) {
+    const struct cpu_device *cpu = as_cpu(device);
+    for (size_t k = 0; k < cpu->buffer_count; k++) {
+        const struct buffer *buffer = &cpu->buffers[k];
+        if (bytes <= buffer->bytes && address - buffer->address <= buffer->bytes - bytes)
+            return true;
+    }
+    return bytes == 0 ||
+           error_set(err, ERROR_SYSTEM,
+                     "%" PRIu64 " bytes at 0x%" PRIx64 " do not lie within one buffer", bytes,
+                     address);
 }
 
 struct staging_buffer {

@@ -137,6 +137,26 @@ static void inspection_sees_one_changed_byte_anywhere(void **state) {
     device->ops->release(device, &buffer);
 }
 
+/* A GPU is left out, since what strays there may reach a neighbour or lose the context. */
+static void the_cpu_refuses_a_range_outside_its_buffer(void **state) {
+    (void)state;
+    skip_unless(device);
+    struct buffer a = allocate(100, PLACE_ANYWHERE), b = allocate(100, PLACE_ANYWHERE);
+    assert_ok(device->ops->copy(device, a.address + 1, b.address, 99, &err));
+    assert_false(device->ops->copy(device, a.address + 1, b.address, 100, &err));
+    assert_false(device->ops->copy(device, a.address, b.address - 1, 2, &err));
+
+    struct view backward = {a.address + 96, 4, {1, {25}}, {-1}};
+    assert_ok(device->ops->fill(device, &backward, 0, &err));
+    backward.shape.extents[0]++;
+    assert_false(device->ops->fill(device, &backward, 0, &err));
+
+    uint64_t released = b.address;
+    device->ops->release(device, &b);
+    assert_false(device->ops->copy(device, a.address, released, 1, &err));
+    device->ops->release(device, &a);
+}
+
 static void a_digest_depends_on_order(void **state) {
     (void)state;
     skip_unless(device);
@@ -203,6 +223,7 @@ int main(void) {
         on_both(threads_transfer_at_once),
         on_both(inspection_sees_one_changed_byte_anywhere),
         on_both(a_digest_depends_on_order),
+        on_cpu(the_cpu_refuses_a_range_outside_its_buffer),
         on_gpu(inspection_reaches_past_4_gib),
         on_both(buffers_lie_where_they_are_asked_to),
         on_both(too_much_memory_is_a_skip),
