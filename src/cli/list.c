@@ -57,10 +57,10 @@ static void add_functions(struct page *page) {
     static const struct column columns[] = {
         {.title = "name"}, {.title = "usage"}, {.title = "result"}, {0}};
     page_add_table(page, "functions", columns);
-    for (size_t k = 0; expr_function_at(k); k++) {
-        add_cell(page, expr_function_at(k)->name);
-        add_cell(page, expr_function_at(k)->usage);
-        add_cell(page, expr_function_at(k)->summary);
+    for (size_t k = 0; function_at(k); k++) {
+        add_cell(page, function_at(k)->name);
+        add_cell(page, function_at(k)->usage);
+        add_cell(page, function_at(k)->summary);
     }
 }
 

@@ -30,7 +30,7 @@ static bool read_level(struct builder *b) {
     int level = builder_default_accuracy(&b->c);
     if (b->forced_accuracy)
         level = *b->forced_accuracy;
-    else if (!builder_word(b, KEY_ACCURACY, accuracy_names, ACCURACY_NONE, &level))
+    else if (!builder_word(b, builder_take(b, KEY_ACCURACY), accuracy_names, ACCURACY_NONE, &level))
         return false;
     b->c.accuracy = level;
     return true;

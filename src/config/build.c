@@ -17,7 +17,7 @@ static bool build_op(struct builder *b) {
     for (; count < MAX_OPS && op_at(count); count++)
         names[count] = op_at(count)->name;
     if (!read_text(b, KEY_NAME, &b->name) || !read_text(b, KEY_EXPR, &b->expr_text) ||
-        !builder_word(b, KEY_OP, names, count, &position))
+        !builder_word(b, builder_take(b, KEY_OP), names, count, &position))
         return false;
     if (position < 0 && !b->expr_text)
         return builder_refuse(b, NULL, "a case needs an \"op\", such as \"add\", or an \"expr\"");
@@ -32,7 +32,7 @@ static bool build_op(struct builder *b) {
 static bool build_impl(struct builder *b) {
     struct setting *kernel = settings_find(b->settings, KEY_KERNEL);
     int impl = kernel ? IMPL_USER : IMPL_TUNED;
-    if (!builder_word(b, KEY_IMPL, impl_names, COUNT_OF(impl_names), &impl))
+    if (!builder_word(b, builder_take(b, KEY_IMPL), impl_names, COUNT_OF(impl_names), &impl))
         return false;
     b->c.impl = impl;
     if (impl == IMPL_USER && !kernel)
@@ -93,7 +93,7 @@ bool build_case(struct builder *b) {
         build_check_overlaps,
         keep_tensors,
         build_check_empty_groups,
-        build_rounding,
+        build_stochastic_casts,
         build_rng,
         build_check_stream,
         build_check_domain,

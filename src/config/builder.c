@@ -4,6 +4,7 @@
 #include "base/suggest.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 struct setting *builder_use(struct setting *setting) {
@@ -92,11 +93,23 @@ bool builder_flag(struct builder *b, enum key key, bool *flag) {
     return !setting || value_flag(setting->value, flag, b->err) || builder_blame(b, setting);
 }
 
-bool builder_word(struct builder *b, enum key key, const char *const *words, int count,
-                  int *position) {
-    const struct setting *setting = builder_take(b, key);
-    return !setting || value_word(setting->value, keys[key].name, words, count, position, b->err) ||
+bool builder_word(struct builder *b, const struct setting *setting, const char *const *words,
+                  int count, int *position) {
+    return !setting ||
+           value_word(setting->value, keys[setting->key].name, words, count, position, b->err) ||
            builder_blame(b, setting);
+}
+
+bool builder_amount(struct builder *b, const struct setting *setting, double *amount) {
+    number value;
+    if (!setting)
+        return true;
+    if (!json_read_number(setting->value, &value, b->err))
+        return builder_blame(b, setting);
+    *amount = (double)value;
+    return (isfinite(value) && value >= 0) ||
+           builder_refuse(b, setting, "must be finite and 0 or more, not %s",
+                          number_format(value).text);
 }
 
 bool builder_count(struct builder *b, enum key key, uint64_t least, uint64_t most,

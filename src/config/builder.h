@@ -77,7 +77,7 @@ bool build_data(struct builder *b);
 bool build_accuracy(struct builder *b);
 bool build_check_overlaps(struct builder *b);
 bool build_formats(struct builder *b);
-bool build_rounding(struct builder *b);
+bool build_stochastic_casts(struct builder *b);
 bool build_rng(struct builder *b);
 bool build_check_stream(struct builder *b);
 bool build_check_empty_groups(struct builder *b);
@@ -109,10 +109,10 @@ void builder_locate(struct builder *b, const struct setting *setting);
 
 /* These take a key, and leave the result as it is where the key is unset. */
 bool builder_flag(struct builder *b, enum key key, bool *flag);
-bool builder_word(struct builder *b, enum key key, const char *const *words, int count,
-                  int *position);
 bool builder_count(struct builder *b, enum key key, uint64_t least, uint64_t most, uint64_t *count);
-/* The same for a finite number from 0 up, in a setting that has been taken or is NULL. */
+/* The same, for a setting that has been taken or is NULL. An amount is finite, and 0 or more. */
+bool builder_word(struct builder *b, const struct setting *setting, const char *const *words,
+                  int count, int *position);
 bool builder_amount(struct builder *b, const struct setting *setting, double *amount);
 
 /* The first of these keys that the tensor has, or NULL. */

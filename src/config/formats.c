@@ -3,29 +3,19 @@
 
 #include "tensor/storage.h"
 
-enum { ROUNDS_STOCHASTICALLY = TIES_TOWARD_ZERO + 1 };
+#include <string.h>
 
-static const char *const rounding_words[] = {[TIES_AS_USUAL] = "nearest",
-                                             [TIES_AWAY] = "ties_away",
-                                             [TIES_TOWARD_ZERO] = "ties_toward_zero",
-                                             [ROUNDS_STOCHASTICALLY] = "stochastic"};
+static const char stochastic_word[] = "stochastic";
 static const char *const overflow_words[] = {"saturate", "ieee"};
 static const char *const nibble_words[] = {"low_first", "high_first"};
 static const char swizzle_word[] = "swizzle128x4";
 
-/* Leaves `position` at 0 where the key is not given. */
-static bool read_word(struct builder *b, const struct setting *setting, const char *const *words,
-                      int count, int *position) {
-    *position = 0;
-    return !setting ||
-           value_word(setting->value, keys[setting->key].name, words, count, position, b->err) ||
-           builder_blame(b, setting);
-}
-
 static bool read_rounding(struct builder *b, struct operand *operand, struct tensor *tensor) {
     const struct setting *setting = operand->settings[KEY_ROUNDING];
-    int rounding;
-    if (!read_word(b, setting, rounding_words, COUNT_OF(rounding_words), &rounding))
+    const char *words[TIE_RULE_COUNT + 1] = {[TIE_RULE_COUNT] = stochastic_word};
+    memcpy(words, tie_rule_names, sizeof tie_rule_names);
+    int rounding = TIES_AS_USUAL;
+    if (!builder_word(b, setting, words, COUNT_OF(words), &rounding))
         return false;
     if (setting && !tensor->is_output)
         return builder_refuse(b, setting, "%s is only read, so nothing rounds it", tensor->name);
@@ -34,15 +24,15 @@ static bool read_rounding(struct builder *b, struct operand *operand, struct ten
             b, setting,
             "%s has a rounding of its own; write an expression with rand() or randn() instead",
             b->c.op->name);
-    operand->is_stochastic = rounding == ROUNDS_STOCHASTICALLY;
+    operand->is_stochastic = rounding == TIE_RULE_COUNT;
     tensor->ties = operand->is_stochastic ? TIES_AS_USUAL : (enum tie_rule)rounding;
     return true;
 }
 
 static bool read_overflow(struct builder *b, const struct operand *operand, struct tensor *tensor) {
     const struct setting *setting = operand->settings[KEY_OVERFLOW];
-    int overflows;
-    if (!read_word(b, setting, overflow_words, COUNT_OF(overflow_words), &overflows))
+    int overflows = false;
+    if (!builder_word(b, setting, overflow_words, COUNT_OF(overflow_words), &overflows))
         return false;
     bool is_fp8 = dtype_is_float(tensor->dtype) && dtypes[tensor->dtype].bits == 8;
     if (setting && !(is_fp8 && tensor->is_output && b->expr))
@@ -55,8 +45,8 @@ static bool read_overflow(struct builder *b, const struct operand *operand, stru
 
 static bool read_nibbles(struct builder *b, const struct operand *operand, struct tensor *tensor) {
     const struct setting *setting = operand->settings[KEY_NIBBLES];
-    int is_high_first;
-    if (!read_word(b, setting, nibble_words, COUNT_OF(nibble_words), &is_high_first))
+    int is_high_first = false;
+    if (!builder_word(b, setting, nibble_words, COUNT_OF(nibble_words), &is_high_first))
         return false;
     if (setting && storage_bits(tensor) != 4)
         return builder_refuse(b, setting, "%s is %s; only f4e2m1, i4 and u4 lie two to a byte",
@@ -114,9 +104,9 @@ const enum key format_keys[FORMAT_KEY_COUNT] = {KEY_ROUNDING, KEY_OVERFLOW, KEY_
 const char *builder_format_word(const struct builder *b, int t, enum key key) {
     const struct tensor *tensor = &b->tensors[t];
     if (key == KEY_ROUNDING && b->operands[t].is_stochastic)
-        return rounding_words[ROUNDS_STOCHASTICALLY];
+        return stochastic_word;
     if (key == KEY_ROUNDING)
-        return tensor->ties != TIES_AS_USUAL ? rounding_words[tensor->ties] : NULL;
+        return tensor->ties != TIES_AS_USUAL ? tie_rule_names[tensor->ties] : NULL;
     if (key == KEY_OVERFLOW)
         return tensor->overflows ? overflow_words[true] : NULL;
     if (key == KEY_NIBBLES)

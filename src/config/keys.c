@@ -1,7 +1,5 @@
 #include "config/keys.h"
 
-#include <string.h>
-
 enum { NO_GROUP, FORMULA_GROUP, EXTENT_GROUP, LAYOUT_GROUP, DATA_GROUP, BOUND_GROUP, CODE_GROUP };
 
 const struct key_info keys[KEY_COUNT] = {
@@ -122,10 +120,13 @@ const struct key_info keys[KEY_COUNT] = {
     [KEY_PARAM_RANGE] = {.parent = KEY_PARAM_RANGES},
 };
 
+static bool is_part_of_relative_bound(enum key key) {
+    return key == KEY_RTOL || key == KEY_ATOL || key == KEY_OUTPUT_RTOL || key == KEY_OUTPUT_ATOL;
+}
+
 bool keys_conflict(enum key a, enum key b) {
-    if (keys[a].group == BOUND_GROUP && keys[b].group == BOUND_GROUP &&
-        strcmp(keys[a].name, "ulp") != 0 && strcmp(keys[b].name, "ulp") != 0)
-        return false; /* rtol and atol make one bound. */
+    if (is_part_of_relative_bound(a) && is_part_of_relative_bound(b))
+        return false;
     return a != b && keys[a].parent == keys[b].parent && keys[a].group != NO_GROUP &&
            keys[a].group == keys[b].group;
 }

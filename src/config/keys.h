@@ -3,6 +3,8 @@
 
 #include <stdbool.h>
 
+/* The builder walks runs of neighbours, such as a tensor's keys from KEY_TENSOR to KEY_BITS. So a
+ * new key goes among its kind. */
 enum key {
     KEY_CASE, /* The root. */
     KEY_CASES,

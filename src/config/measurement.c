@@ -35,18 +35,6 @@ static bool read_override(struct builder *b, enum key key, uint64_t most, uint32
            builder_refuse(b, setting, "must be 1, 2, 4, 8 or 16, not %u", *override);
 }
 
-bool builder_amount(struct builder *b, const struct setting *setting, double *amount) {
-    number value;
-    if (!setting)
-        return true;
-    if (!json_read_number(setting->value, &value, b->err))
-        return builder_blame(b, setting);
-    *amount = (double)value;
-    return (isfinite(value) && value >= 0) ||
-           builder_refuse(b, setting, "must be finite and 0 or more, not %s",
-                          number_format(value).text);
-}
-
 static bool read_limit(struct builder *b, enum key key, double *limit) {
     *limit = NAN;
     return builder_amount(b, builder_take(b, key), limit);
@@ -55,7 +43,8 @@ static bool read_limit(struct builder *b, enum key key, double *limit) {
 bool build_measurement(struct builder *b) {
     struct bench_case *c = &b->c;
     int timing = TIMING_COLD;
-    if (!builder_word(b, KEY_TIMING, timing_mode_names, COUNT_OF(timing_mode_names), &timing))
+    if (!builder_word(b, builder_take(b, KEY_TIMING), timing_mode_names,
+                      COUNT_OF(timing_mode_names), &timing))
         return false;
     c->timing = timing;
     return read_override(b, KEY_BLOCK, MAX_BLOCK, &c->launch.block) &&

@@ -52,26 +52,6 @@ static bool fit_output(struct builder *b, int t, const struct node_groups *value
                           groups_text(b, &natural), builder_shape_text(b, &tensor->layout.shape));
 }
 
-/* A mean over copies of one value is that value. Leaving those axes out keeps the sum short, and
- * its bound tight: mean(loss, axis=all) has a term for each row, not for each element. */
-static void shorten_means(struct builder *b, struct program *program, struct node *nodes,
-                          const struct node_groups *groups) {
-    for (struct node *node = nodes; node < nodes + program->node_count; node++) {
-        if (node->op != NODE_MEAN || b->c.count == 0 || program->grouping_count == MAX_GROUPINGS)
-            continue;
-        struct grouping shorter = program->groupings[node->slot];
-        for (int d = 0; d < b->c.shape.rank; d++)
-            if (groups[node->arguments[0]].constant.lengths[d] == WHOLE_AXIS)
-                shorter.lengths[d] = 1;
-        node->slot = 0;
-        while (node->slot < program->grouping_count &&
-               !groupings_equal(&program->groupings[node->slot], &shorter))
-            node->slot++;
-        program->groupings[node->slot] = shorter;
-        program->grouping_count += node->slot == program->grouping_count;
-    }
-}
-
 bool build_output_shapes(struct builder *b, struct program *program, struct node *nodes) {
     const struct node_groups *groups = groups_of(program, b->tensors, &b->c.shape, &b->scratch);
     for (int t = 0; t < b->c.tensor_count; t++) {
@@ -80,7 +60,8 @@ bool build_output_shapes(struct builder *b, struct program *program, struct node
             !fit_output(b, t, &groups[result]))
             return false;
     }
-    shorten_means(b, program, nodes, groups);
+    if (b->c.count > 0)
+        groups_shorten_means(program, nodes, groups, b->c.shape.rank);
     return true;
 }
 

@@ -46,9 +46,15 @@ struct expr_scope {
 const struct program *expr_compile(const struct expr *expr, const struct expr_scope *scope,
                                    struct arena *arena, struct error *err);
 
-struct expr_function {
+/* One that an expression may call: a primitive node, or a definition by other functions. */
+struct function {
     const char *name, *usage, *summary;
+    int argument_count;
+    enum node_op op;        /* Of a primitive. */
+    const char *definition; /* Of any other: an expression over x, y and z. */
+    bool reduces;     /* It takes an axis or a block, which its definition's reductions get. */
+    bool needs_float; /* The definition's integer arguments become floats first. */
 };
 
 /* For listing. NULL past the last one. */
-const struct expr_function *expr_function_at(size_t position);
+const struct function *function_at(size_t position);

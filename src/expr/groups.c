@@ -48,3 +48,21 @@ struct grouping groups_of_output(const struct node_groups *groups) {
                ? groups->reduced
                : grouping_single();
 }
+
+void groups_shorten_means(struct program *program, struct node *nodes,
+                          const struct node_groups *groups, int rank) {
+    for (struct node *node = nodes; node < nodes + program->node_count; node++) {
+        if (node->op != NODE_MEAN || program->grouping_count == MAX_GROUPINGS)
+            continue;
+        struct grouping shorter = program->groupings[node->slot];
+        for (int d = 0; d < rank; d++)
+            if (groups[node->arguments[0]].constant.lengths[d] == WHOLE_AXIS)
+                shorter.lengths[d] = 1;
+        node->slot = 0;
+        while (node->slot < program->grouping_count &&
+               !groupings_equal(&program->groupings[node->slot], &shorter))
+            node->slot++;
+        program->groupings[node->slot] = shorter;
+        program->grouping_count += node->slot == program->grouping_count;
+    }
+}

@@ -18,3 +18,8 @@ const struct node_groups *groups_of(const struct program *program, const struct 
 /* A value made only from reductions, and from what is constant in their groups, has one element for
  * each group. Any other has one for each element of the case. */
 struct grouping groups_of_output(const struct node_groups *groups);
+
+/* A mean over copies of one value is that value. Leaving those axes out keeps the sum short, and
+ * its bound tight: mean(loss, axis=all) has a term for each row, not for each element. */
+void groups_shorten_means(struct program *program, struct node *nodes,
+                          const struct node_groups *groups, int rank);

@@ -32,7 +32,7 @@ static bool check_call(const char *text, const struct syntax *call, int *draws, 
     if (argument_count != function->argument_count)
         return error_at(err, text, call->at, "%s takes %d argument%s, not %d: %s", call->name,
                         function->argument_count, function->argument_count == 1 ? "" : "s",
-                        argument_count, function->listing.usage);
+                        argument_count, function->usage);
     if ((function->op == NODE_RAND || function->op == NODE_RANDN) && ++*draws > EXPR_MAX_DRAWS)
         return error_at(err, text, call->at,
                         "an expression may call rand and randn at most %d times", EXPR_MAX_DRAWS);
@@ -50,17 +50,28 @@ int expr_find_name(const struct expr *expr, const char *name) {
     return -1;
 }
 
+/* No tensor or param may have one of these names, although MAX may be a param. The list never
+ * grows, since saved configs may use the name of a newer function. */
+static bool is_reserved_function(const char *name) {
+    static const char *const reserved[] = {
+        "abs", "min",  "max",     "clamp", "fma",  "floor",     "ceil",  "round", "sqrt", "rsqrt",
+        "pow", "exp",  "exp2",    "expm1", "log",  "log2",      "log1p", "sin",   "cos",  "tanh",
+        "erf", "relu", "sigmoid", "silu",  "gelu", "gelu_tanh", "rand",  "randn"};
+    for (size_t k = 0; k < COUNT_OF(reserved); k++)
+        if (strcmp(reserved[k], name) == 0)
+            return true;
+    return false;
+}
+
 static bool record_name(struct expr *expr, const struct syntax *item, struct error *err) {
     const char *text = expr->tree.text;
     bool assigns = item->kind == SYNTAX_ASSIGN || item->kind == SYNTAX_SCATTER;
     bool has_subscripts = item->kind == SYNTAX_SUBSCRIPT || item->kind == SYNTAX_SCATTER;
     if (has_subscripts && name_is_geometry(item->name))
         return !assigns || error_at(err, text, item->at, "%s[k] cannot be assigned", item->name);
-    const struct function *function = function_find(item->name);
-    if (function && function->is_reserved &&
-        strcmp(item->name, function->listing.name) == 0) /* MAX may be a param. */
+    if (is_reserved_function(item->name))
         return error_at(err, text, item->at, "'%s' is a function: write %s, or use another name",
-                        item->name, function->listing.usage);
+                        item->name, function_find(item->name)->usage);
     if (name_is_reserved_type(item->name))
         return error_at(err, text, item->at, "'%s' is a type: write %s(x), or use another name",
                         item->name, item->name);

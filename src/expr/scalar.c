@@ -7,68 +7,86 @@
 #include <math.h>
 #include <string.h>
 
-/* A failure travels as a value, so that one in a branch not taken does no harm. */
+/* The value of one item of the tree. A failure travels as a value, so that one in a branch not
+ * taken does no harm. */
 struct term {
     struct scalar scalar;
     const char *failure;
-    int at;
-    bool is_misspelt; /* No other values of the variables would mend it. */
+    int at;           /* Where in the text it failed. */
+    bool is_misspelt; /* No other values of the variables would mend the failure. */
 };
 
 struct evaluation {
     struct tree tree;
     const struct scalar_variable *variables;
     size_t variable_count;
-    bool *is_read; /* By variable; may be NULL. */
-    struct term *terms;
-    bool is_misspelt; /* Of the item at hand, should it fail. */
+    bool *is_read;      /* By variable; may be NULL. */
+    struct term *terms; /* By item. */
     struct arena arena;
 };
 
-static const struct scalar_variable *find_variable(const struct evaluation *e, const char *name) {
-    for (size_t k = 0; k < e->variable_count; k++)
-        if (strcmp(e->variables[k].name, name) == 0)
-            return &e->variables[k];
+static struct term misspelt(const char *failure) {
+    return (struct term){.failure = failure, .is_misspelt = true};
+}
+
+const struct scalar_variable *scalar_find(const struct scalar_variable *variables, size_t count,
+                                          struct scalar_key key) {
+    for (const struct scalar_variable *v = variables; v < variables + count; v++)
+        if (v->key.form == key.form && v->key.position == key.position &&
+            strcmp(v->key.name, key.name) == 0)
+            return v;
     return NULL;
 }
 
-static const char *look_up(struct evaluation *e, const char *name, struct scalar *result) {
-    const struct scalar_variable *found = find_variable(e, name);
-    if (found) {
-        *result = found->scalar;
-        if (e->is_read)
-            e->is_read[found - e->variables] = true;
-        return NULL;
-    }
-    e->is_misspelt = true;
-    struct suggestion nearest = {.word = name};
+static bool is_defined(const struct evaluation *e, struct scalar_key key) {
+    return scalar_find(e->variables, e->variable_count, key) != NULL;
+}
+
+static const char *spell(struct evaluation *e, struct scalar_key key) {
+    if (key.form == SCALAR_ELEMENT)
+        return arena_printf(&e->arena, "%s[%d]", key.name, key.position);
+    return key.form == SCALAR_SIZE ? arena_printf(&e->arena, "sizeof(%s)", key.name) : key.name;
+}
+
+static struct term unknown_name(struct evaluation *e, const char *written) {
+    struct suggestion nearest = {.word = written};
     for (size_t k = 0; k < e->variable_count; k++)
-        suggestion_offer(&nearest, e->variables[k].name);
-    if (!nearest.best)
-        return arena_printf(&e->arena, "unknown name '%s'", name);
-    return arena_printf(&e->arena, "unknown name '%s'; did you mean '%s'?", name, nearest.best);
+        suggestion_offer(&nearest, spell(e, e->variables[k].key));
+    return misspelt(nearest.best ? arena_printf(&e->arena, "unknown name '%s'; did you mean '%s'?",
+                                                written, nearest.best)
+                                 : arena_printf(&e->arena, "unknown name '%s'", written));
 }
 
-static const char *element_name(struct evaluation *e, const char *list, number position) {
-    return arena_printf(&e->arena, "%s[%s]", list, number_format(position).text);
+static struct term look_up(struct evaluation *e, struct scalar_key key) {
+    const struct scalar_variable *found = scalar_find(e->variables, e->variable_count, key);
+    if (!found)
+        return unknown_name(e, spell(e, key));
+    if (e->is_read)
+        e->is_read[found - e->variables] = true;
+    return (struct term){.scalar = found->scalar};
 }
 
-static const char *look_up_element(struct evaluation *e, const char *list, number position,
-                                   struct scalar *result) {
+static struct term look_up_element(struct evaluation *e, const char *list, number position) {
     int length = 0;
-    while (position < 0 && find_variable(e, element_name(e, list, length)))
+    while (is_defined(e, (struct scalar_key){list, SCALAR_ELEMENT, length}))
         length++;
-    return look_up(e, element_name(e, list, position + length < 0 ? position : position + length),
-                   result);
+    number from_start = position < 0 ? position + length : position;
+    if (!number_is_integer(from_start) || from_start < 0 || from_start >= length)
+        return unknown_name(e,
+                            arena_printf(&e->arena, "%s[%s]", list, number_format(position).text));
+    return look_up(e, (struct scalar_key){list, SCALAR_ELEMENT, (int)from_start});
 }
 
-static const char *look_up_size(struct evaluation *e, const char *name, struct scalar *result) {
-    const char *variable = arena_printf(&e->arena, "sizeof(%s)", name);
+/* Its operand is a name, and not a value. */
+static struct term size_of(struct evaluation *e, const struct syntax *call) {
+    const struct syntax *operand = &e->tree.items[call->operands[0]];
+    if (call->operand_count != 1 || operand->kind != SYNTAX_NAME)
+        return misspelt("sizeof takes the name of a type");
+    struct scalar_key key = {operand->name, .form = SCALAR_SIZE};
     enum dtype dtype;
-    if (find_variable(e, variable) || !dtype_from_name(name, &dtype))
-        return look_up(e, variable, result);
-    *result = (struct scalar){dtypes[dtype].bytes, true};
-    return NULL;
+    if (!is_defined(e, key) && dtype_from_name(key.name, &dtype))
+        return (struct term){.scalar = {dtypes[dtype].bytes, true}};
+    return look_up(e, key);
 }
 
 static const char *divide_up(struct scalar a, struct scalar b, struct scalar *result) {
@@ -83,69 +101,63 @@ static const char *divide_up(struct scalar a, struct scalar b, struct scalar *re
     return NULL;
 }
 
-static const char *call(struct evaluation *e, const struct syntax *item, struct scalar a,
-                        struct scalar b, struct scalar *result) {
-    static const char *const names[] = {"cdiv", "min", "max", "sizeof"};
+static struct term call(struct evaluation *e, const struct syntax *item, const struct term *in) {
+    enum { CDIV, MIN, MAX, SIZEOF, FUNCTION_COUNT };
+    static const char *const names[FUNCTION_COUNT] = {"cdiv", "min", "max", "sizeof"};
     struct suggestion nearest = {.word = item->name};
-    for (size_t k = 0; k < COUNT_OF(names); k++)
-        suggestion_offer(&nearest, names[k]);
-    e->is_misspelt = true;
-    if (strcasecmp(nearest.best, item->name) != 0)
-        return arena_printf(&e->arena, "unknown function '%s'; did you mean '%s'?", item->name,
-                            nearest.best);
-    if (strcasecmp(item->name, "sizeof") == 0)
-        return "sizeof takes the name of a type";
+    int function = 0;
+    for (; function < FUNCTION_COUNT && strcasecmp(names[function], item->name) != 0; function++)
+        suggestion_offer(&nearest, names[function]);
+    if (function == FUNCTION_COUNT)
+        return misspelt(arena_printf(&e->arena, "unknown function '%s'; did you mean '%s'?",
+                                     item->name, nearest.best));
     if (item->operand_count != 2)
-        return arena_printf(&e->arena, "%s takes 2 arguments", item->name);
-    e->is_misspelt = false;
-    if (strcasecmp(item->name, "cdiv") == 0)
-        return divide_up(a, b, result);
-    return arithmetic_apply(strcasecmp(item->name, "min") == 0 ? NODE_MIN : NODE_MAX, a, b, result);
+        return misspelt(arena_printf(&e->arena, "%s takes 2 arguments", item->name));
+    struct term out = {0};
+    out.failure = function == CDIV ? divide_up(in[0].scalar, in[1].scalar, &out.scalar)
+                                   : arithmetic_apply(function == MIN ? NODE_MIN : NODE_MAX,
+                                                      in[0].scalar, in[1].scalar, &out.scalar);
+    return out;
 }
 
 /* `in` holds the operands, none of which has failed. */
-static const char *apply(struct evaluation *e, const struct syntax *item, const struct term *in,
-                         struct scalar *result) {
+static struct term apply(struct evaluation *e, const struct syntax *item, const struct term *in) {
+    struct term out = {0};
     switch (item->kind) {
     case SYNTAX_NUMBER:
-        *result = item->literal;
-        return NULL;
+        return (struct term){.scalar = item->literal};
     case SYNTAX_NAME:
-        return look_up(e, item->name, result);
+        return look_up(e, (struct scalar_key){.name = item->name});
     case SYNTAX_SUBSCRIPT:
-        return look_up_element(e, item->name, in[0].scalar.value, result);
+        return look_up_element(e, item->name, in[0].scalar.value);
     case SYNTAX_CALL:
-        return call(e, item, in[0].scalar, in[1].scalar, result);
+        return call(e, item, in);
     case SYNTAX_LOGICAL:
-        result->value = item->op == NODE_NOT ? in[0].scalar.value == 0 : in[1].scalar.value != 0;
-        result->is_integer = true;
-        return NULL;
+        out.scalar.value = item->op == NODE_NOT ? in[0].scalar.value == 0 : in[1].scalar.value != 0;
+        out.scalar.is_integer = true;
+        return out;
     default:
-        return arithmetic_apply(item->op, in[0].scalar, in[1].scalar, result);
+        out.failure = arithmetic_apply(item->op, in[0].scalar, in[1].scalar, &out.scalar);
+        return out;
     }
 }
 
 static struct term evaluate(struct evaluation *e, const struct syntax *item) {
-    struct term in[MAX_OPERANDS] = {0}, out = {.at = item->at};
+    struct term in[MAX_OPERANDS] = {0};
     for (int k = 0; k < item->operand_count; k++)
         in[k] = e->terms[item->operands[k]];
-    if (item->kind == SYNTAX_CALL && strcasecmp(item->name, "sizeof") == 0 &&
-        item->operand_count == 1 && e->tree.items[item->operands[0]].kind == SYNTAX_NAME) {
-        out.failure = look_up_size(e, e->tree.items[item->operands[0]].name, &out.scalar);
-        out.is_misspelt = true;
-        return out;
-    }
     bool first_is_true = in[0].scalar.value != 0;
     if (!in[0].failure && item->op == NODE_SELECT)
         return in[first_is_true ? 1 : 2];
     if (item->kind == SYNTAX_LOGICAL && item->op == (first_is_true ? NODE_OR : NODE_AND))
-        in[1] = in[0];
-    for (int k = 0; k < item->operand_count; k++)
+        in[1] = in[0]; /* The first operand decides, as in C. */
+
+    bool is_sizeof = item->kind == SYNTAX_CALL && strcasecmp(item->name, "sizeof") == 0;
+    for (int k = 0; k < item->operand_count && !is_sizeof; k++)
         if (in[k].failure)
             return in[k];
-    e->is_misspelt = false;
-    out.failure = apply(e, item, in, &out.scalar);
-    out.is_misspelt = e->is_misspelt;
+    struct term out = is_sizeof ? size_of(e, item) : apply(e, item, in);
+    out.at = item->at;
     return out;
 }
 

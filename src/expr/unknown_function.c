@@ -60,7 +60,7 @@ static const char *equivalent_of(const char *name) {
             if (strcasecmp(equivalents[k].names[s], name) == 0)
                 return equivalents[k].formula;
     const struct function *function = function_find(name);
-    return function ? function->listing.usage : NULL;
+    return function ? function->usage : NULL;
 }
 
 /* The same, for CUDA's spellings: __expf is exp. */
@@ -77,8 +77,8 @@ static const char *equivalent_of_cuda(const char *name) {
 void function_suggest(const char *name, struct text *out) {
     const char *formula = equivalent_of(name) ? equivalent_of(name) : equivalent_of_cuda(name);
     struct suggestion nearest = {.word = name};
-    for (size_t k = 0; expr_function_at(k); k++)
-        suggestion_offer(&nearest, expr_function_at(k)->name);
+    for (size_t k = 0; function_at(k); k++)
+        suggestion_offer(&nearest, function_at(k)->name);
     for (int k = 0; k < DTYPE_COUNT; k++)
         suggestion_offer(&nearest, dtypes[k].name);
 

@@ -40,12 +40,10 @@ bool case_is_empty(const struct bench_case *c) {
 }
 
 bool shape_evaluate(const struct shape *shape, const char *text, number *value, struct error *err) {
-    static const char *const extent_names[MAX_RANK] = {"shape[0]", "shape[1]", "shape[2]",
-                                                       "shape[3]", "shape[4]", "shape[5]",
-                                                       "shape[6]", "shape[7]"};
-    struct scalar_variable variables[1 + MAX_RANK] = {{"n", {shape_count(shape), true}}};
+    struct scalar_variable variables[1 + MAX_RANK] = {{{.name = "n"}, {shape_count(shape), true}}};
     for (int d = 0; d < shape->rank; d++)
-        variables[1 + d] = (struct scalar_variable){extent_names[d], {shape->extents[d], true}};
+        variables[1 + d] =
+            (struct scalar_variable){{"shape", SCALAR_ELEMENT, d}, {shape->extents[d], true}};
     struct scalar result;
     if (!scalar_evaluate(text, variables, 1 + shape->rank, &result, err))
         return false;
@@ -73,6 +71,21 @@ bool case_refit_tensor(const struct tensor *tensor, const struct shape *given,
                              text, number_format(extent).text);
         refitted->extents[d] = (int64_t)extent;
     }
+    return true;
+}
+
+bool case_splits_along(const struct bench_case *c, int dimension) {
+    const struct program *program = c->program;
+    for (int k = 0; k < program->grouping_count; k++)
+        if (program->groupings[k].lengths[dimension] > 1)
+            return false;
+    for (const struct node *node = program->nodes; node < program->nodes + program->node_count;
+         node++)
+        if (node->op == NODE_COUNT || (node->op == NODE_EXTENT && node->slot == dimension))
+            return false;
+    for (const struct tensor *tensor = c->tensors; tensor < c->tensors + c->tensor_count; tensor++)
+        if (tensor->has_own_shape || tensor->packed_bits || tensor->blocks.lengths[dimension] > 1)
+            return false;
     return true;
 }
 

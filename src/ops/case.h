@@ -155,6 +155,9 @@ bool case_refit_tensor(const struct tensor *tensor, const struct shape *given,
                        const struct shape *shape, struct shape *refitted, struct error *err);
 /* An expression over n and shape[k], for a case of this shape. */
 bool shape_evaluate(const struct shape *shape, const char *text, number *value, struct error *err);
+/* Whether a formula's case with fewer slices along this dimension computes the same first slices:
+ * nothing groups, counts or packs across them. */
+bool case_splits_along(const struct bench_case *c, int dimension);
 /* A random op, or a formula that draws or rounds stochastically. */
 bool case_is_random(const struct bench_case *c);
 /* Of the distinct elements: a broadcast operand counts once. */

@@ -52,6 +52,10 @@ uint64_t check_count_mismatches(const struct check_result *check) {
     return count;
 }
 
+bool check_may_be_covered(const struct check_result *check) {
+    return check_count_mismatches(check) == 0 || check->covering_expr || check->covering_key;
+}
+
 /* A change covers the whole only if it covers each part that failed. A small variant may do with
  * fewer casts than the first, so two expressions need not be the same. */
 static void merge_covers(struct result *into, const struct check_result *other) {

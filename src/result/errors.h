@@ -21,6 +21,8 @@ uint64_t check_count_mismatches(const struct check_result *check);
 /* Folds in a variant's grade, worst error, profiles, unconstrained values and notes. Its faults and
  * its counts of elements and mismatches stay its own. */
 void check_merge(struct result *into, const struct result *variant);
+/* False once it has mismatches that no change of the config covers, whatever is merged later. */
+bool check_may_be_covered(const struct check_result *check);
 
 /* What follows the first fault in a message: "; 9 elements are wrong, for x in [5, 6]; also ...".
  * It names each other kind of mismatch, and the tightest change that would cover them all. */

@@ -11,6 +11,7 @@ struct harness {
     const struct plan *plan;
     struct loaded_job *job;
     struct buffers buffers;
+    bool skips_remedy; /* As in its options. */
 
     /* By region: of what no launch may change, which is its guards, its gaps and its inputs. */
     uint64_t guard_digests[OPERAND_COUNT];

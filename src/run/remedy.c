@@ -32,19 +32,10 @@ static struct change no_change(const struct bench_case *c) {
     return change;
 }
 
-static bool may_cut(const struct bench_case *c, int d) {
-    for (int g = 0; g < c->program->grouping_count; g++)
-        if (c->program->groupings[g].lengths[d] > 1)
-            return false;
-    for (const struct tensor *tensor = c->tensors; tensor < c->tensors + c->tensor_count; tensor++)
-        if (tensor->has_own_shape || tensor->packed_bits || tensor->blocks.lengths[d] > 1)
-            return false;
-    return !program_uses(c->program, NODE_COUNT) && !program_uses(c->program, NODE_EXTENT);
-}
-
 static struct shape first_rows(const struct bench_case *c) {
     struct shape shape = c->shape;
-    for (int d = 0; d < shape.rank && shape_count(&shape) > SAMPLE_ELEMENTS && may_cut(c, d); d++)
+    for (int d = 0;
+         d < shape.rank && shape_count(&shape) > SAMPLE_ELEMENTS && case_splits_along(c, d); d++)
         shape.extents[d] =
             (int64_t)cdiv(SAMPLE_ELEMENTS, shape_count(&shape) / (uint64_t)shape.extents[d]);
     return shape;
@@ -86,15 +77,12 @@ static bool covers(const struct search *search, struct change change) {
 }
 
 static const char *find_tie_rule(struct search *search, int t) {
-    static const char *const words[] = {[TIES_AS_USUAL] = "nearest",
-                                        [TIES_AWAY] = "ties_away",
-                                        [TIES_TOWARD_ZERO] = "ties_toward_zero"};
     const struct tensor *output = &search->harness->c->tensors[t];
     struct change change = no_change(search->harness->c);
-    for (enum tie_rule ties = TIES_AS_USUAL; ties <= TIES_TOWARD_ZERO; ties++) {
+    for (enum tie_rule ties = TIES_AS_USUAL; ties < TIE_RULE_COUNT; ties++) {
         change.tensors[t].ties = ties;
         if (ties != output->ties && covers(search, change))
-            return arena_printf(&search->arena, "\"rounding\": \"%s\"", words[ties]);
+            return arena_printf(&search->arena, "\"rounding\": \"%s\"", tie_rule_names[ties]);
     }
     return NULL;
 }
@@ -156,7 +144,8 @@ static const char *find_casts(struct search *search) {
 void remedy_find(struct harness *harness, struct result *result) {
     const struct bench_case *c = harness->c;
     struct check_result *check = &result->check;
-    if (c->impl != IMPL_USER || check->mismatches == 0 || case_is_random(c))
+    if (harness->skips_remedy || c->impl != IMPL_USER || check->mismatches == 0 ||
+        case_is_random(c))
         return;
     struct search search = {.harness = harness, .sample = first_rows(c)};
     search.expr = expr_parse(c->program->text, &search.arena, &(struct error){0});

@@ -197,6 +197,7 @@ bool harness_verify(struct harness *harness, const struct verify_options *option
     result->registers = harness->device->ops->registers(harness->job);
     result->has_rng = case_is_random(harness->c);
     result->offset_after = plan->offset_after;
+    harness->skips_remedy = options->skips_remedy;
     if (!check_first_launch(harness, options, result, err))
         return false;
     result->has_check = true;

@@ -13,8 +13,9 @@ struct verify_options {
      * between a tensor and the page. A power of two; 0 stands for 16. It is raised to the size of
      * the largest element, and to the kernel's `requires.align`. */
     uint64_t edge_alignment;
-    int repeats;             /* Further launches, which must all give the first one's output. */
-    bool launch_once;        /* For profilers. Cannot tell a legal value from poison. */
+    int repeats;       /* Further launches, which must all give the first one's output. */
+    bool launch_once;  /* For profilers. Cannot tell a legal value from poison. */
+    bool skips_remedy; /* Does not look for a change of the config that covers the mismatches. */
     const char *dump_folder; /* Gets each tensor of the first launch as NAME.npy. */
 
     /* Sees each chunk of the first launch, as the checker does: in any order, on any thread. */

@@ -8,42 +8,47 @@
 /* n, seed, p, block[k] and the like, with room to spare. */
 enum { FIXED_NAMES = 16 };
 
-static bool has(const struct user_scope *scope, const char *name) {
-    for (size_t k = 0; k < scope->count; k++)
-        if (strcmp(scope->variables[k].name, name) == 0)
-            return true;
-    return false;
+static struct scalar_key plain(const char *name) {
+    return (struct scalar_key){.name = name};
 }
 
-static void add(struct user_scope *scope, const char *name, number value, bool is_integer) {
-    if (!has(scope, name))
-        scope->variables[scope->count++] = (struct scalar_variable){name, {value, is_integer}};
+static struct scalar_key element(const char *list, int position) {
+    return (struct scalar_key){list, SCALAR_ELEMENT, position};
 }
 
-static const char *extent_name(int dimension, struct arena *arena) {
-    return arena_printf(arena, "shape[%d]", dimension);
+static struct scalar_key size_of(const char *name) {
+    return (struct scalar_key){name, .form = SCALAR_SIZE};
 }
 
-static const char *stride_name(const struct tensor *tensor, int dimension, struct arena *arena) {
-    return arena_printf(arena, "%s.stride[%d]", tensor->name, dimension);
+static bool has(const struct user_scope *scope, struct scalar_key key) {
+    return scalar_find(scope->variables, scope->count, key) != NULL;
+}
+
+static void add(struct user_scope *scope, struct scalar_key key, number value, bool is_integer) {
+    if (!has(scope, key))
+        scope->variables[scope->count++] = (struct scalar_variable){key, {value, is_integer}};
+}
+
+static const char *strides_of(const struct tensor *tensor, struct arena *arena) {
+    return arena_printf(arena, "%s.stride", tensor->name);
 }
 
 static void add_geometry(struct user_scope *scope, const struct bench_case *c,
                          struct arena *arena) {
-    add(scope, "n", c->count, true);
+    add(scope, plain("n"), c->count, true);
     for (int d = 0; d < c->shape.rank; d++)
-        add(scope, extent_name(d, arena), c->shape.extents[d], true);
+        add(scope, element("shape", d), c->shape.extents[d], true);
     for (int t = 0; t < c->tensor_count; t++) {
         const struct tensor *tensor = &c->tensors[t];
-        add(scope, arena_printf(arena, "sizeof(%s)", tensor->name), dtypes[tensor->dtype].bytes,
-            true);
+        add(scope, size_of(tensor->name), dtypes[tensor->dtype].bytes, true);
         if (tensor->packed_bits)
             continue;
         struct layout layout = tensor_expand(tensor, &c->shape);
+        const char *strides = strides_of(tensor, arena);
+        const char *extents = arena_printf(arena, "%s.shape", tensor->name);
         for (int d = 0; d < layout.shape.rank; d++) {
-            add(scope, stride_name(tensor, d, arena), layout.strides[d], true);
-            add(scope, arena_printf(arena, "%s.shape[%d]", tensor->name, d),
-                layout.shape.extents[d], true);
+            add(scope, element(strides, d), layout.strides[d], true);
+            add(scope, element(extents, d), layout.shape.extents[d], true);
         }
     }
 }
@@ -55,10 +60,10 @@ static void add_params(struct user_scope *scope, const struct bench_case *c) {
                     (kind == OP_FORMULA && !dtype_is_float(c->dtype));
     for (int k = 0; k < c->param_count; k++) {
         number value = c->params[k].value;
-        add(scope, c->params[k].name, value, integers && number_is_integer(value));
+        add(scope, plain(c->params[k].name), value, integers && number_is_integer(value));
     }
     if (kind == OP_DROPOUT)
-        add(scope, "p", 1 - (double)case_param(c, "keep"), false);
+        add(scope, plain("p"), 1 - (double)case_param(c, "keep"), false);
 }
 
 /* A define that holds no number, such as a type's name, is the compiler's alone. */
@@ -69,7 +74,7 @@ static void add_defines(struct user_scope *scope, const struct user_kernel *kern
         struct error ignored;
         if (define->value &&
             scalar_evaluate(define->value, scope->variables, scope->count, &scalar, &ignored))
-            add(scope, define->name, scalar.value, scalar.is_integer);
+            add(scope, plain(define->name), scalar.value, scalar.is_integer);
     }
 }
 
@@ -81,19 +86,18 @@ struct user_scope user_scope_create(const struct bench_case *c, const struct dev
     add_geometry(&scope, c, arena);
     add_params(&scope, c);
     add_defines(&scope, c->kernel);
-    add(&scope, "seed", c->rng.seed, true);
-    add(&scope, "offset", c->rng.offset, true);
-    add(&scope, "sizeof(T)", dtypes[c->dtype].bytes, true);
-    add(&scope, "sm_count", facts->sm_count, true);
-    add(&scope, "threads_per_sm", facts->threads_per_sm, true);
+    add(&scope, plain("seed"), c->rng.seed, true);
+    add(&scope, plain("offset"), c->rng.offset, true);
+    add(&scope, size_of("T"), dtypes[c->dtype].bytes, true);
+    add(&scope, plain("sm_count"), facts->sm_count, true);
+    add(&scope, plain("threads_per_sm"), facts->threads_per_sm, true);
     return scope;
 }
 
 void user_scope_add_block(struct user_scope *scope, const uint32_t block[3]) {
-    static const char *const names[3] = {"block[0]", "block[1]", "block[2]"};
-    add(scope, "block", (number)block[0] * block[1] * block[2], true);
+    add(scope, plain("block"), (number)block[0] * block[1] * block[2], true);
     for (int d = 0; d < 3; d++)
-        add(scope, names[d], block[d], true);
+        add(scope, element("block", d), block[d], true);
 }
 
 char *user_tensor_names(const struct bench_case *c) {
@@ -151,10 +155,12 @@ static struct user_scope received_variables(const struct bench_case *c, struct a
         mark_read(&scope, kernel->scratch[k].bytes, is_read);
     mark_arguments(&scope, kernel->arguments, kernel->argument_count, is_read);
     /* A macro's value may use the names before it. */
-    for (int d = kernel->define_count; d-- > 0;)
-        for (size_t k = 0; k < scope.count; k++)
-            if (is_read[k] && strcmp(scope.variables[k].name, kernel->defines[d].name) == 0)
-                mark_read(&scope, kernel->defines[d].value, is_read);
+    for (int d = kernel->define_count; d-- > 0;) {
+        const struct scalar_variable *macro =
+            scalar_find(scope.variables, scope.count, plain(kernel->defines[d].name));
+        if (macro && is_read[macro - scope.variables])
+            mark_read(&scope, kernel->defines[d].value, is_read);
+    }
 
     size_t kept = 0;
     for (size_t k = 0; k < scope.count; k++)
@@ -170,21 +176,22 @@ void user_describe(const struct bench_case *c, const struct device_facts *facts,
     struct user_scope received = received_variables(c, &arena);
     traits->requirements = c->kernel->requirements;
     traits->takes_negative_strides = true; /* An unsigned parameter skips the variant. */
-    traits->receives_count = has(&received, "n");
-    traits->receives_seed = has(&received, "seed");
-    traits->receives_offset = has(&received, "offset");
+    traits->receives_count = has(&received, plain("n"));
+    traits->receives_seed = has(&received, plain("seed"));
+    traits->receives_offset = has(&received, plain("offset"));
     for (int d = 0; d < c->shape.rank; d++)
-        traits->receives_extent[d] = has(&received, extent_name(d, &arena));
+        traits->receives_extent[d] = has(&received, element("shape", d));
     for (int t = 0; t < c->tensor_count; t++)
         for (int d = 0; d < MAX_RANK; d++)
-            traits->receives_stride[t][d] = has(&received, stride_name(&c->tensors[t], d, &arena));
+            traits->receives_stride[t][d] =
+                has(&received, element(strides_of(&c->tensors[t], &arena), d));
     arena_free(&arena);
 }
 
 bool user_receives_param(const struct bench_case *c, const char *name) {
     struct arena arena = {0};
     struct user_scope received = received_variables(c, &arena);
-    bool found = has(&received, name);
+    bool found = has(&received, plain(name));
     arena_free(&arena);
     return found;
 }
@@ -195,7 +202,7 @@ bool user_is_stream(const struct bench_case *c, const char *text) {
         return false;
     struct arena arena = {0};
     struct user_scope scope = user_scope_create(c, &(struct device_facts){0}, &arena);
-    bool is_variable = has(&scope, text);
+    bool is_variable = has(&scope, plain(text));
     arena_free(&arena);
     return !is_variable;
 }

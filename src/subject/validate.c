@@ -24,7 +24,7 @@ static bool blame_nearest_tensor(const struct bench_case *c, const struct user_s
         suggestion_offer(&nearest, c->kernel->scratch[k].name);
     const char *tensor = nearest.best;
     for (size_t k = 0; k < scope->count; k++)
-        suggestion_offer(&nearest, scope->variables[k].name);
+        suggestion_offer(&nearest, scope->variables[k].key.name);
     bool is_name = text[0] && !strpbrk(text, " !%&()*+-./<=>?[^|~");
     return is_name && nearest.best == tensor
                ? error_set(err, ERROR_INPUT, "unknown name '%.60s'; did you mean '%s'?", text,

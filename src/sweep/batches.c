@@ -20,18 +20,11 @@ int batch_dimension(const struct bench_case *c) {
     int d = 0;
     while (d + 2 < c->shape.rank && c->shape.extents[d] == 1)
         d++;
-    if (!program || c->shape.rank == 0 || case_is_random(c))
+    if (!program || c->shape.rank == 0 || case_is_random(c) || !case_splits_along(c, d))
         return -1;
-    for (int k = 0; k < program->grouping_count; k++)
-        if (program->groupings[k].lengths[d] != 1)
-            return -1;
     for (const struct node *node = program->nodes; node < program->nodes + program->node_count;
          node++)
-        if (node->op == NODE_INDEX || node->op == NODE_COUNT ||
-            ((node->op == NODE_EXTENT || node->op == NODE_COORDINATE) && node->slot == d))
-            return -1;
-    for (const struct tensor *tensor = c->tensors; tensor < c->tensors + c->tensor_count; tensor++)
-        if (tensor->has_own_shape || tensor->packed_bits || tensor->blocks.lengths[d] > 1)
+        if (node->op == NODE_INDEX || (node->op == NODE_COORDINATE && node->slot == d))
             return -1;
     return d;
 }

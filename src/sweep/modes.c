@@ -16,13 +16,14 @@ void sweep_fail(struct result *result, enum fault_kind kind, const char *tensor,
     free(detail);
 }
 
-void sweep_run_variant(struct device *device, const struct bench_case *c, enum sweep_mode mode,
-                       struct result *result) {
+void sweep_run_variant(struct device *device, const struct bench_case *c,
+                       const struct variant *variant, struct result *result) {
+    enum sweep_mode mode = variant->mode;
     struct verify_options options = {
         .placement = mode == MODE_GUARD_PAGE ? PLACE_AT_EDGE : PLACE_ANYWHERE,
         .repeats = mode == MODE_REPEATS ? REPEATS : 0,
-        /* The CPU device takes seconds over that many blocks, and other variants have the repeats.
-         */
+        .skips_remedy = !variant->seeks_remedy,
+        /* The CPU device takes seconds over that many blocks, and other variants repeat. */
         .launch_once =
             device->facts.kind == DEVICE_CPU && mode == MODE_PLAIN && rows_count(c) > MANY_ROWS,
     };

@@ -6,8 +6,8 @@
 #include "sweep/variant.h"
 
 /* `result` starts as {0}. After a FAULT_CRASH the worker must be replaced. */
-void sweep_run_variant(struct device *device, const struct bench_case *c, enum sweep_mode mode,
-                       struct result *result);
+void sweep_run_variant(struct device *device, const struct bench_case *c,
+                       const struct variant *variant, struct result *result);
 
 /* The modes that take more than one call of a kernel. */
 void sweep_try_two_calls(struct device *device, const struct bench_case *c, struct result *result);

@@ -116,6 +116,7 @@ static bool run(const struct sweep *sweep, const struct variant *variant, double
 enum probe_status sweep_probe(struct sweep *sweep, const struct variant *variant,
                               struct probe *probe) {
     *probe = (struct probe){.variant = *variant};
+    probe->variant.seeks_remedy = false; /* Those that shrinking makes of it do not count. */
     bool is_exploring = sweep->deadline_seconds > 0;
     if (is_exploring && (clock_seconds() > sweep->deadline_seconds || !sweep->timeouts_left))
         return PROBE_NOT_RUN;

@@ -161,6 +161,7 @@ static enum rounds_end run_rounds(struct progress *progress, struct variant vari
         if (is_out_of_time(progress))
             return ROUNDS_CUT_SHORT;
         struct probe probe;
+        variant.seeks_remedy = check_may_be_covered(&progress->result->check);
         enum probe_status status = sweep_probe(&progress->sweep, &variant, &probe);
         bool is_mismatch = probe.fault && probe.fault->kind == FAULT_MISMATCH;
         if (take_in(progress, &probe, status))

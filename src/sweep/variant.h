@@ -99,8 +99,9 @@ struct variant {
         number value;
     } params[2];
     int param_count;
-    bool is_large;   /* Takes seconds to run. */
-    bool is_telling; /* Among the few of its group that find most faults, and so run first. */
+    bool seeks_remedy; /* Its mismatches count toward the case's, which a change may yet cover. */
+    bool is_large;     /* Takes seconds to run. */
+    bool is_telling;   /* Among the few of its group that find most faults, and so run first. */
     enum variant_group group;
 };
 

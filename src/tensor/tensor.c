@@ -1,6 +1,8 @@
 /* How a tensor's elements line up with those of its case. */
 #include "tensor/tensor.h"
 
+const char *const tie_rule_names[TIE_RULE_COUNT] = {"nearest", "ties_away", "ties_toward_zero"};
+
 static struct grouping blocks_of(const struct tensor *tensor) {
     return tensor_has_blocks(tensor) ? tensor->blocks : grouping_single();
 }

@@ -35,7 +35,9 @@ static inline bool data_are_drawn(const struct data_source *data) {
 
 /* How a store rounds a value halfway between two of its dtype's. An integer is truncated, unless
  * it has one of the last two. */
-enum tie_rule { TIES_AS_USUAL, TIES_AWAY, TIES_TOWARD_ZERO };
+enum tie_rule { TIES_AS_USUAL, TIES_AWAY, TIES_TOWARD_ZERO, TIE_RULE_COUNT };
+/* As a config writes them. */
+extern const char *const tie_rule_names[TIE_RULE_COUNT];
 
 struct tensor {
     const char *name;

@@ -187,7 +187,7 @@ static bool serve_case(const struct message *ask, struct message *reply, struct 
         struct result result = {0}, old = {0};
         device->companions = request.companions;
         if (request.variants)
-            sweep_run_variant(device, &list.cases[0], request.variants[0].mode, &result);
+            sweep_run_variant(device, &list.cases[0], request.variants, &result);
         else if (request.is_pair)
             run_pair(list.cases, &request, &result, &old);
         else if (request.is_side)

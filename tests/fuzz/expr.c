@@ -59,10 +59,11 @@ static void compile(const struct expr *expr, enum dtype dtype, const char *text,
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count) {
-    static const struct scalar_variable variables[] = {{"n", {1000, true}},
-                                                       {"shape[0]", {0, true}},
-                                                       {"x.stride[0]", {-1, true}},
-                                                       {"p", {0.1, false}}};
+    static const struct scalar_variable variables[] = {
+        {{.name = "n"}, {1000, true}},
+        {{"shape", SCALAR_ELEMENT, 0}, {0, true}},
+        {{"x.stride", SCALAR_ELEMENT, 0}, {-1, true}},
+        {{.name = "p"}, {0.1, false}}};
     struct arena arena = {0};
     const char *text = memcpy(arena_alloc(&arena, count + 1, 1), bytes, count);
     struct error err = {0};

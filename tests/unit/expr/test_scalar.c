@@ -4,8 +4,12 @@
 #include "expr/scalar.h"
 
 static const struct scalar_variable variables[] = {
-    {"n", {1000, true}},     {"shape[0]", {10, true}},    {"shape[1]", {100, true}},
-    {"alpha", {0.5, false}}, {"x.stride[0]", {-3, true}}, {"sizeof(T)", {2, true}},
+    {{.name = "n"}, {1000, true}},
+    {{"shape", SCALAR_ELEMENT, 0}, {10, true}},
+    {{"shape", SCALAR_ELEMENT, 1}, {100, true}},
+    {{.name = "alpha"}, {0.5, false}},
+    {{"x.stride", SCALAR_ELEMENT, 0}, {-3, true}},
+    {{"T", .form = SCALAR_SIZE}, {2, true}},
 };
 
 static void works_out_values(void **state) {
@@ -56,6 +60,9 @@ static void names_what_is_wrong(void **state) {
         {"alhpa", "did you mean 'alpha'?"},
         {"shape[2]", "unknown name 'shape[2]'"},
         {"shape[-3]", "unknown name 'shape[-3]'"},
+        {"shape[0.5]", "unknown name 'shape[0.5]'"},
+        {"shape", "did you mean 'shape[0]'?"},
+        {"sizeof()", "the name of a type"},
         {"div(n, 2)", "did you mean 'cdiv'?"},
         {"min(n)", "takes 2 arguments"},
         {"sizeof(4)", "the name of a type"},

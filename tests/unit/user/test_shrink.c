@@ -18,7 +18,7 @@ static bool is_nan(number value) {
 struct worker {
     predicate *fails;
     enum fault_kind kind;
-    int failures;
+    int failures, remedies_sought;
     predicate *declines; /* NULL for never. */
     double seconds;      /* For the whole sweep. */
     int runs_left;       /* Before an interrupt; 0 for none. */
@@ -55,6 +55,7 @@ static bool run(void *context, const struct constraints *constraints, const stru
     struct bench_case c = variant_case(constraints, variant, &result->arena);
     struct worker *worker = context;
     judge(worker, &c, variant->mode, result);
+    worker->remedies_sought += variant->seeks_remedy && result->status == STATUS_FAIL;
     return worker->runs_left == 0 || --worker->runs_left > 0;
 }
 
@@ -171,6 +172,14 @@ static void each_dimension_shrinks(void **state) {
     assert_string_equal(finding.smallest.id, "add/f32/5x40/user");
 }
 
+static void shrinking_seeks_no_remedy(void **state) {
+    (void)state;
+    struct worker worker = {from_777, .kind = FAULT_UNWRITTEN};
+    sweep(FLAT, &worker);
+    assert_true(worker.failures > 1);
+    assert_int_equal(worker.remedies_sought, 0);
+}
+
 static void no_requirement_excuses_a_wrong_distribution(void **state) {
     (void)state;
     struct finding finding = sweep(FLAT, &(struct worker){from_70001, .kind = FAULT_DISTRIBUTION});
@@ -270,6 +279,7 @@ int main(void) {
         CASE_TEST(one_run_finds_every_requirement),
         CASE_TEST(limits_on_one_extent_are_named),
         CASE_TEST(each_dimension_shrinks),
+        CASE_TEST(shrinking_seeks_no_remedy),
         CASE_TEST(no_requirement_excuses_a_wrong_distribution),
         CASE_TEST(few_time_outs_are_spent_on_shrinking),
         CASE_TEST(a_check_is_a_limit_with_the_requires_that_states_it),

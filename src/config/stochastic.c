@@ -31,7 +31,7 @@ static void add_stochastic_cast(struct builder *b, int t, int slot) {
     b->bytes += (size_t)program->node_count * sizeof *nodes;
 }
 
-bool build_rounding(struct builder *b) {
+bool build_stochastic_casts(struct builder *b) {
     int slot = NATIVE_OFFSET_STEP; /* rand() takes its slots from 0 up, and these go down. */
     for (int t = 0; t < b->c.tensor_count; t++) {
         const struct setting *setting = b->operands[t].settings[KEY_ROUNDING];
