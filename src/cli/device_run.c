@@ -1,7 +1,7 @@
 #include "base/file.h"
 #include "cli/run.h"
 #include "cli/saved.h"
-#include "worker/soak.h"
+#include "soak/session.h"
 
 #include <math.h>
 

@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "device/job.h"
 #include "result/device_facts.h"
-#include "result/soak.h"
+#include "result/sensors.h"
 
 enum { BUFFER_ALIGNMENT = 256 };
 

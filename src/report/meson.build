@@ -8,7 +8,6 @@ sources += files(
   'charts/errors.c',
   'charts/groups.c',
   'charts/sizes.c',
-  'charts/soak.c',
   'charts/trend.c',
   'escape.c',
   'fleet.c',
@@ -36,7 +35,6 @@ sources += files(
   'views/fleet.c',
   'views/records.c',
   'views/report.c',
-  'views/soak.c',
   'views/trend.c',
 )
 

@@ -5,6 +5,7 @@
 #include "report/json/objects.h"
 #include "report/views/views.h"
 #include "result/words.h"
+#include "soak/page.h"
 
 #include <string.h>
 

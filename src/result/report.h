@@ -3,7 +3,7 @@
 
 #include "result/device_facts.h"
 #include "result/result.h"
-#include "result/soak.h"
+#include "soak/record.h"
 
 enum { REPORT_FORMAT = 1, MAX_REPORT_BYTES = 256 << 20, NO_RANK = -1 };
 

@@ -7,7 +7,6 @@ sources += files(
   'request.c',
   'session.c',
   'side.c',
-  'soak.c',
   'supervisor.c',
   'worker.c',
 )

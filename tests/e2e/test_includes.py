@@ -8,6 +8,7 @@ import pytest
 
 SCRIPT = Path(__file__).resolve().parents[2] / "scripts" / "check_includes.py"
 TABLE = "| `src/low` | a job | |\n| `src/high` | a job | low |\n"
+ONE_HEADER = TABLE.replace("| |", "| high/b.h |")
 
 pytestmark = pytest.mark.own_build
 
@@ -18,6 +19,11 @@ pytestmark = pytest.mark.own_build
         ({}, ""),
         ({"src/low/part/a.h": '#include "high/b.h"'}, "src/low/part/a.h may not include high"),
         ({"src/low/a.c": '#include "../high/b.h"'}, "src/low/a.c may not include high"),
+        ({"docs/architecture.md": ONE_HEADER, "src/low/a.c": '#include "high/b.h"'}, ""),
+        (
+            {"docs/architecture.md": ONE_HEADER, "src/low/a.c": '#include "high/c.h"'},
+            "src/low/a.c may not include high",
+        ),
         ({"src/other/a.c": ""}, "the table has no row for src/other"),
         (
             {"docs/architecture.md": TABLE.replace("| |", "| high |")},

@@ -103,10 +103,9 @@ static void keep_if_unstable(struct judge *judge, const struct pending *pending,
 /* Tallies a graded element, which comes with an estimate of its true value in double precision.
  * MPFR is slow, so it refines the estimate only where the report would rest on it.
  *
- * Take x + y - x in f32, at x = 2^60 and y = 1. The estimate is 0, like the kernel's result, but
- * it is uncertain by thousands. Unrefined, the element passes and adds no error to the statistics.
- * If it is among those sampled, MPFR finds the true value 1, and the case gets a note that the
- * formula cancels. */
+ * Take x + y - x in f32, at x = 2^30 and y = 1. The result is 0, which the formula allows. The
+ * estimate is 1, and good enough to give the error in ULP. Only the first such element is refined,
+ * for the note that says that the formula cancels. */
 static void conclude(struct judge *judge, const struct pending *pending, struct candidate *item) {
     struct judgement judgement = judge_item(pending, item);
     if (needs_refining(judge, pending, item, judgement.passed)) {

@@ -13,8 +13,6 @@ void chart_sizes(const struct series_set *set, struct page *page);
 bool chart_sizes_lead(const struct series_set *set, struct page *page);
 /* How far each card lies from the median of its model. */
 void chart_cards(const struct fleet *fleet, struct page *page);
-/* Each reading of a soak over time, a line for each device. */
-void chart_soak(const struct fleet *fleet, struct page *page);
 /* Each case's time over the runs, with its levels. */
 void chart_trend(const struct trend *trend, struct page *page);
 /* Each result's error against each of its inputs, with the wrong ranges marked. */

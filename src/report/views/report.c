@@ -4,6 +4,7 @@
 #include "report/units.h"
 #include "result/errors.h"
 #include "result/index.h"
+#include "soak/page.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -20,7 +20,6 @@ void records_of_comparison(const struct comparison *comparison, struct page *pag
 
 /* The parts that views share. */
 void view_add_results_table(const struct report *report, struct page *page);
-void view_add_soak(const struct report *report, struct page *page);
 /* Adds the result's message, faults, notes and reproducer. */
 void view_explain_result(const struct result *result, struct page_entry *entry, struct page *page);
 const char *view_labels(const struct report *report, struct page *page);

@@ -6,8 +6,6 @@
 
 cJSON *check_to_json(const struct check_result *check);
 cJSON *result_to_json(const struct result *result);
-cJSON *soak_to_json(const struct soak *soak);
-bool soak_from_json(const cJSON *object, struct soak *soak, struct arena *arena, struct error *err);
 
 cJSON *facts_to_json(const struct device_facts *facts);
 /* A saved report keeps the fields that this release does not know. */

@@ -1,4 +1,4 @@
-#include "result/soak.h"
+#include "soak/record.h"
 
 #include "base/memory.h"
 
@@ -16,13 +16,6 @@ const struct reading_kind reading_kinds[READING_COUNT] = {
     [READING_UNCORRECTED_ERRORS] = {"ecc_uncorrected", "uncorrected ECC errors", "new", 1},
     [READING_REMAPPED_ROWS] = {"remapped_rows", "remapped rows", "new", 1},
 };
-
-struct sensors sensors_unknown(void) {
-    struct sensors sensors = {0};
-    for (int r = 0; r < READING_COUNT; r++)
-        sensors.readings[r] = NAN;
-    return sensors;
-}
 
 double *soak_values(const struct soak *soak, enum reading reading, size_t *count) {
     double *values = xcalloc(soak->sample_count + 1, sizeof *values);

@@ -1,7 +1,7 @@
-/* A report's "soak". */
-#include "result/json/objects.h"
+#include "soak/record.h"
 
 #include "base/list.h"
+#include "result/json/fields.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "report/views/views.h"
+#include "soak/page.h"
 
 #include "report/units.h"
 #include "result/stats.h"

@@ -1,4 +1,4 @@
-#include "worker/soak.h"
+#include "soak/session.h"
 
 #include "base/clock.h"
 #include "soak/judge.h"

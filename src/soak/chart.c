@@ -1,4 +1,4 @@
-#include "report/charts/charts.h"
+#include "soak/page.h"
 
 #include "report/charts/draw.h"
 #include "report/units.h"
