@@ -9,14 +9,15 @@ from collections.abc import Iterator
 from pathlib import Path
 
 ROW = re.compile(r"^\| `src/(\w+)` \|.*\|(.*)\|$", re.MULTILINE)
-INCLUDE = re.compile(r'^\s*#\s*include\s*["<](?:\.\./)*(\w+)/', re.MULTILINE)
+INCLUDE = re.compile(r'^\s*#\s*include\s*["<](?:\.\./)*(\w+)/([\w/.]+)', re.MULTILINE)
 
 
 def violations(root: Path) -> Iterator[str]:
     allowed: dict[str, set[str]] = {}
     for folder, cell in ROW.findall((root / "docs/architecture.md").read_text()):
-        names = set(re.findall(r"\w+", cell))
-        for name in sorted(names - allowed.keys()):
+        names = set(re.findall(r"[\w/.]+", cell))
+        whole_folders = {name for name in names if "/" not in name}
+        for name in sorted(whole_folders - allowed.keys()):
             yield f"the table lets {folder} include {name}, which is not in an earlier row"
         allowed[folder] = names | {folder}
 
@@ -27,8 +28,9 @@ def violations(root: Path) -> Iterator[str]:
             yield f"the table has no row for src/{folder}"
             continue
         for path in sorted((source / folder).rglob("*.[ch]*")):
-            for name in sorted(set(INCLUDE.findall(path.read_text())) & folders - allowed[folder]):
-                yield f"{path.relative_to(root)} may not include {name}"
+            for name, header in sorted(set(INCLUDE.findall(path.read_text()))):
+                if name in folders and not {name, f"{name}/{header}"} & allowed[folder]:
+                    yield f"{path.relative_to(root)} may not include {name}"
 
 
 if __name__ == "__main__":
