@@ -260,3 +260,15 @@ def test_a_write_that_stops_half_way_leaves_the_old_file(gpuelem):
     assert done.returncode == 3
     assert (gpuelem.folder / "page.html").read_text() == "old"
     assert set(os.listdir(gpuelem.folder)) == {"run.json", "page.html"}
+
+
+def test_a_chart_leaves_out_long_keys_unless_they_tell_cases_apart(gpuelem):
+    keys = "/q.dtype=f8e4m3/s.order=swizzle128x4/s.offset="
+    ids = [f"{name}/f32/1000{keys}{k}/tuned" for name, k in [("one", 7), ("two", 8), ("two", 9)]]
+    path = save(gpuelem, "a.json", report([result() | {"id": name} for name in ids]))
+    texts = list(
+        ElementTree.fromstring(gpuelem("report", path, "--format", "svg").stdout).itertext()
+    )
+    titles = [text for text in texts if text.startswith("f32")]
+    assert titles[0] == "f32 · 1000 · …"
+    assert [title[-8:] for title in titles[1:]] == ["offset=8", "offset=9"]

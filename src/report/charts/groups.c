@@ -3,6 +3,7 @@
 #include "base/integer.h"
 #include "base/list.h"
 #include "report/charts/draw.h"
+#include "report/escape.h"
 #include "report/units.h"
 #include "result/index.h"
 #include "result/words.h"
@@ -36,7 +37,7 @@ static const char *short_shape(const char *shape, struct page *page) {
 static struct group name_group(const struct result *result, bool across_shapes, struct page *page) {
     char *stem = page_printf(page, "%.*s", id_stem_length(result->id), result->id);
     char *rest = result->dtype ? strstr(stem, page_printf(page, "/%s/", result->dtype)) : NULL;
-    struct group group = {.name = stem, .details = ""};
+    struct group group = {.name = stem, .details = "", .extent = ""};
     if (rest)
         *rest++ = '\0';
     for (int position = 0; rest; position++) {
@@ -44,6 +45,7 @@ static struct group name_group(const struct result *result, bool across_shapes, 
         if (position == 1)
             part = across_shapes ? NULL : short_shape(part, page);
         group.details = show_joined(page, group.details, DOT, part);
+        group.extent = position <= 1 ? group.details : group.extent;
     }
     return group;
 }
@@ -67,6 +69,24 @@ static void add_member(struct groups *groups, struct group named, struct member 
     *LIST_ADD(&page->arena, groups->list[g].members, groups->list[g].member_count) = member;
 }
 
+/* Keys that do not fit a title would be cut in the middle. They are left out whole, unless they are
+ * all that tells two groups apart. */
+static void drop_long_keys(struct groups *groups, struct page *page) {
+    enum { TITLE_CHARACTERS = 48 };
+    struct group *end = groups->list + groups->count;
+    for (struct group *group = groups->list; group < end; group++) {
+        if (display_width(group->name) + display_width(group->details) <= TITLE_CHARACTERS ||
+            group->details == group->extent)
+            continue;
+        int namesakes = 0;
+        for (const struct group *other = groups->list; other < end; other++)
+            namesakes +=
+                strcmp(other->name, group->name) == 0 && strcmp(other->extent, group->extent) == 0;
+        if (namesakes == 1)
+            group->details = show_joined(page, group->extent, DOT, "…");
+    }
+}
+
 struct groups groups_find(const struct series_set *set, bool across_shapes, struct page *page) {
     struct groups groups = {.series_count = min_u64(set->count, SERIES_COLOURS)};
     bool any_rate = false;
@@ -85,5 +105,8 @@ struct groups groups_find(const struct series_set *set, bool across_shapes, stru
             add_member(&groups, name_group(shown, across_shapes, page),
                        (struct member){k, impl_kind(shown)}, page);
     }
-    return any_rate ? groups : (struct groups){0};
+    if (!any_rate)
+        return (struct groups){0};
+    drop_long_keys(&groups, page);
+    return groups;
 }

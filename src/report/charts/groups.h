@@ -17,6 +17,7 @@ struct member {
 struct group {
     const char *name;    /* "add" */
     const char *details; /* "f32 · 256Mi · y.order=f" */
+    const char *extent;  /* "f32 · 256Mi": the details before the keys. */
     struct member *members;
     size_t member_count;
 };
