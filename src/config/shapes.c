@@ -124,6 +124,10 @@ static bool read_blocks(struct builder *b, int t) {
         return true;
     if (!value_shape(setting->value, &lengths, b->err))
         return builder_blame(b, setting);
+    if (!b->expr)
+        return builder_refuse(
+            b, setting, "%s takes no blocks; write an expression with rand() or randn() instead",
+            b->c.op->name);
     if (tensor->has_own_shape)
         return builder_refuse(b, setting, "%s has subscripts, so give it a \"shape\" instead",
                               tensor->name);

@@ -59,6 +59,8 @@ static void bad_groups_and_subscripts_are_refused(void **state) {
     static const struct example examples[] = {
         {IN_4X10("sum(x, axis=2)", ""), "expr: sum has no axis 2"},
         {IN_4X10("sum(x, axis=[1, -1])", ""), "expr: sum names axis 1 twice"},
+        {"{'op': 'uniform', 'shape': [4, 10], 'out': {'block': 2}}",
+         "out.block: uniform takes no blocks"},
         {IN_4X10("sum(x, block=0)", ""), "expr: the block of sum must be from 1"},
         {IN_4X10("sum(x, block=2.5)", ""), "expr: the block of sum must be a whole number"},
         {IN_4X10("sum(x, block=y)", ""), "expr: the block of sum must be a whole number"},
