@@ -1,5 +1,6 @@
 sources += files(
   'compare.c',
+  'comparison.c',
   'errors.c',
   'index.c',
   'json/check.c',

@@ -11,7 +11,8 @@ enum { COMMON_EXPONENT = 10, COMMON_STRATA = 8 };
 
 static const number LARGEST_WEIGHT = 0x1p40L;
 
-bool case_divides_by(const struct bench_case *c, int tensor, bool integers_only) {
+/* Whether the input is a divisor as it stands, as y is in `x / y` but not in `x / (y + 1)`. */
+static bool case_divides_by(const struct bench_case *c, int tensor, bool integers_only) {
     for (int k = 0; c->program && k < c->program->node_count; k++) {
         const struct node *node = &c->program->nodes[k];
         if ((node->op != NODE_DIVIDE && node->op != NODE_REMAINDER) ||

@@ -40,7 +40,5 @@ void strata_add(struct strata *strata, const struct patterns *patterns, uint64_t
 /* Sample `position % samples_each` of stratum `position / samples_each`. */
 uint64_t strata_sample(const struct strata *strata, uint64_t position, uint64_t samples_each);
 
-/* Whether the input is a divisor as it stands, as y is in `x / y` but not in `x / (y + 1)`. */
-bool case_divides_by(const struct bench_case *c, int tensor, bool integers_only);
 /* The op's own choice of data for an input that the config does not describe. */
 struct data_source case_default_data(const struct bench_case *c, int tensor);
