@@ -12,11 +12,15 @@
 #define ADDRESS_SANITIZED
 #endif
 
-/* Compiles a function twice, and picks the AVX2 copy where the processor has it. Use it on static
- * functions whose names are unique in the program: clang 14 mislinks any others. */
+/* Compiles a function several times, and picks the widest copy that the processor runs. Use it on
+ * static functions whose names are unique in the program: clang 14 mislinks any others. */
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(ADDRESS_SANITIZED) &&                    \
     __has_attribute(target_clones)
+#if __GNUC__ >= 12
+#define VECTORIZED __attribute__((target_clones("arch=x86-64-v4", "avx2", "default")))
+#else
 #define VECTORIZED __attribute__((target_clones("avx2", "default")))
+#endif
 #else
 #define VECTORIZED
 #endif

@@ -137,18 +137,16 @@ void tally_add(struct tally_part *part, int tensor, size_t position,
 static void profile_right_lanes(struct tally_part *part, const struct tally_block *block,
                                 const struct filtered *filtered) {
     size_t stride = part->chunk->start + block->first < FULLY_PROFILED ? 1 : PROFILE_STRIDE;
-    bool is_inexact = filtered && filtered->max_ulp > 0.5;
     double inputs[PREFILTER_LANES];
     for (int t = 0; part->profiles && t < part->tally->input_count; t++) {
         enum dtype dtype = dtype_of(part, t);
         dtype_decode_array(dtype, element_at(dtype, part->chunk->inputs[t], block->first),
                            block->count, inputs);
-        for (size_t k = 0; k < block->count; k += is_inexact ? 1 : stride) {
-            double ulp = filtered ? filtered->ulp[k] : 0;
-            if ((ulp > 0.5 || (k & (stride - 1)) == 0) &&
-                !(filtered && filtered->states[k] == LANE_SUSPECT))
-                profile_add(&part->profiles[t], inputs[k], ulp, false);
-        }
+        for (size_t k = 0; k < block->count; k += stride)
+            if (!filtered || filtered->states[k] != LANE_SUSPECT)
+                profile_add(&part->profiles[t], inputs[k], filtered ? filtered->ulp[k] : 0, false);
+        if (filtered && filtered->max_ulp > 0.5 && stride > 1)
+            profile_add_inexact(&part->profiles[t], inputs, filtered->ulp, block->count);
     }
 }
 

@@ -25,7 +25,7 @@ int profile_bin_of(double input) {
         return PROFILE_NAN_BIN;
     int bin =
         isinf(input) ? INFINITE : bin_of_exponent((int)(double_bits(fabs(input)) >> 52) - 1023);
-    return signbit(input) ? SIDE - 1 - bin : SIDE + bin;
+    return SIDE + (signbit(input) ? ~bin : bin);
 }
 
 static double start_on_side(int bin) {
@@ -56,6 +56,22 @@ static void merge_bin(struct profile_bin *into, struct profile_bin from) {
 void profile_add(struct profile *profile, double input, double ulp, bool is_wrong) {
     merge_bin(&profile->bins[profile_bin_of(input)],
               (struct profile_bin){true, is_wrong, ulp, input, input});
+}
+
+/* A branch on each error would be mispredicted often. Few are the largest yet in their bin. */
+void profile_add_inexact(struct profile *profile, const double *inputs, const double *ulps,
+                         size_t count) {
+    enum { BATCH = 256 };
+    for (size_t next = 0; next < count;) {
+        size_t inexact[BATCH], found = 0;
+        for (; next < count && found < BATCH; next++) {
+            inexact[found] = next;
+            found += ulps[next] > 0.5;
+        }
+        for (const size_t *k = inexact; k < inexact + found; k++)
+            if (ulps[*k] > profile->bins[profile_bin_of(inputs[*k])].max_ulp)
+                profile_add(profile, inputs[*k], ulps[*k], false);
+    }
 }
 
 void profile_merge(struct profile *into, const struct profile *from) {

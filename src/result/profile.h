@@ -26,6 +26,9 @@ int profile_bin_of(double input);
 double profile_bin_start(int bin);
 
 void profile_add(struct profile *profile, double input, double ulp, bool is_wrong);
+/* Adds those of these right results that are not correctly rounded. */
+void profile_add_inexact(struct profile *profile, const double *inputs, const double *ulps,
+                         size_t count);
 void profile_merge(struct profile *into, const struct profile *from);
 
 /* Joins the wrong bins that have no right one between them, and returns how many ranges result. */
