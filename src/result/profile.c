@@ -68,9 +68,9 @@ void profile_add_inexact(struct profile *profile, const double *inputs, const do
             inexact[found] = next;
             found += ulps[next] > 0.5;
         }
-        for (const size_t *k = inexact; k < inexact + found; k++)
-            if (ulps[*k] > profile->bins[profile_bin_of(inputs[*k])].max_ulp)
-                profile_add(profile, inputs[*k], ulps[*k], false);
+        for (size_t k = 0; k < found; k++)
+            if (ulps[inexact[k]] > profile->bins[profile_bin_of(inputs[inexact[k]])].max_ulp)
+                profile_add(profile, inputs[inexact[k]], ulps[inexact[k]], false);
     }
 }
 
