@@ -5,8 +5,10 @@
     scripts/peers.py configs/small-sizes.json --peers eager,vendor
     scripts/peers.py --report report.json --filter 'dropout*'
     scripts/peers.py --saved peers.json
+    scripts/peers.py --between-products
 
-Prints a Markdown table. Needs PyTorch, CuPy and ml_dtypes; CUDA_VISIBLE_DEVICES picks the card.
+Prints a Markdown table. Needs PyTorch, CuPy and ml_dtypes; Liger-Kernel and FlashInfer are timed
+where they are installed. CUDA_VISIBLE_DEVICES picks the card.
 The output file is brought up to date after each peer.
 Where gpuelem packs a mask into bits, the peers use bytes, as they have nothing else.
 TORCHINDUCTOR_MAX_AUTOTUNE_POINTWISE=1 gives torch.compile a longer search.
@@ -19,6 +21,7 @@ import tempfile
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from peerbench import products
 from peerbench.cases import Json
 from peerbench.record import library_versions, merged, new_record, save
 from peerbench.table import TITLES, markdown
@@ -45,6 +48,11 @@ def parse_arguments() -> argparse.Namespace:
         action="append",
         help="run nothing, and print what -o wrote; repeatable, and later times win",
     )
+    parser.add_argument(
+        "--between-products",
+        action="store_true",
+        help="time a small exported kernel between matrix products, beside torch.compile's",
+    )
     built = Path(__file__).resolve().parents[1] / "build" / "gpuelem"
     parser.add_argument("--gpuelem", default=str(built), help="the binary (build/gpuelem)")
     parser.add_argument("--filter", action="append", metavar="GLOB", help="case ids; repeatable")
@@ -59,8 +67,11 @@ def parse_arguments() -> argparse.Namespace:
     )
     arguments = parser.parse_args()
     arguments.peers = arguments.peers.split(",")
-    if bool(arguments.config) == bool(arguments.report or arguments.saved):
-        parser.error("give either a config, or files to reuse with --report and --saved")
+    sources = [arguments.config, arguments.report or arguments.saved, arguments.between_products]
+    if sum(map(bool, sources)) != 1:
+        parser.error(
+            "give a config, files to reuse with --report and --saved, or --between-products"
+        )
     if unknown := set(arguments.peers) - set(TITLES):
         parser.error(f"unknown peer {unknown.pop()}; choose from {', '.join(TITLES)}")
     return arguments
@@ -113,6 +124,11 @@ def recall(arguments: argparse.Namespace) -> Json:
 
 def main() -> int:
     arguments = parse_arguments()
+    if arguments.between_products:
+        with tempfile.TemporaryDirectory() as folder:
+            times = products.added_times(arguments.gpuelem, arguments.keep or Path(folder))
+        print(products.markdown(times))
+        return 0
     if arguments.saved:
         record = recall(arguments)
     else:

@@ -1,7 +1,7 @@
 """Each op in CuPy: a ufunc, one fused ElementwiseKernel, or the Generator API."""
 
 from .cases import Case, NoFormError
-from .expression import portable_text
+from .expression import Translator
 from .launcher import Launcher, dtype_name
 
 HEAD = "import cupy\n"
@@ -42,7 +42,9 @@ def fused_kernel(case: Case) -> str:
     """Narrow floats compute in float and round once, as in gpuelem."""
     real = "double" if case.out.dtype == "f64" else "float" if case.out.is_float else "O"
     if case.op == "expr":
-        formula = portable_text(case, FUNCTIONS, call="peer_{}", constant="real({})")
+        formula = Translator(case, FUNCTIONS, call="peer_{}", constant="real({})").expression()
+    elif case.op not in FORMULAS:
+        raise NoFormError("it has no single kernel for this")
     else:
         formula = FORMULAS[case.op].format(**{k: f"real({v})" for k, v in case.params.items()})
     loads = "".join(f"real {name} = real({name}_in); " for name in case.inputs)

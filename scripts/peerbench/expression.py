@@ -1,21 +1,46 @@
-"""The expressions that mean the same in Python, C and gpuelem: arithmetic and calls."""
+"""A formula as a peer's source. Only known names, functions and operators get there, so the result
+is safe to evaluate."""
 
 import ast
 from collections.abc import Container
 
 from .cases import Case, NoFormError
 
-OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/"}
+OPERATORS: dict[type[ast.AST], str] = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/"}
 BIT_OPERATORS = {ast.BitAnd: "&", ast.RShift: ">>"}
+COMPARISONS = {
+    ast.Lt: "<",
+    ast.LtE: "<=",
+    ast.Gt: ">",
+    ast.GtE: ">=",
+    ast.Eq: "==",
+    ast.NotEq: "!=",
+}
 
 
-def translate(
-    node: ast.expr, names: dict[str, str], functions: Container[str], call: str, constant: str
-) -> str:
-    """Gives only `names` and `functions`, so it is safe to evaluate. `call` and `constant` are how
-    the peer spells a function's name and a number."""
+def parse(case: Case) -> list[ast.stmt]:
+    """`c ? a : b` is read as `c if a else b`, which has the same precedence."""
+    if not case.inputs:
+        raise NoFormError("only expressions over tensors are translated")
+    try:
+        return ast.parse(case.expr.strip().replace("?", " if ").replace(":", " else ")).body
+    except SyntaxError as error:
+        raise NoFormError("only plain arithmetic is translated") from error
 
-    def text(node: ast.expr) -> str:
+
+class Translator:
+    """`call` and `constant` are how the peer spells a function's name and a number. A peer that
+    lists `where` gets it for `?:`."""
+
+    def __init__(
+        self, case: Case, functions: Container[str], call: str = "{}", constant: str = "{}"
+    ) -> None:
+        self.case, self.functions, self.call, self.constant = case, functions, call, constant
+        self.names = {name: constant.format(float(value)) for name, value in case.params.items()}
+        self.names |= {name: name for name in case.inputs}
+
+    def text(self, node: ast.expr) -> str:
+        text = self.text
         match node:
             case ast.BinOp(left, operator, right) if type(operator) in OPERATORS:
                 return f"({text(left)} {OPERATORS[type(operator)]} {text(right)})"
@@ -23,50 +48,38 @@ def translate(
                 type(operator) in BIT_OPERATORS
             ):
                 return f"({text(left)} {BIT_OPERATORS[type(operator)]} {bits})"
+            case ast.Compare(left, [comparison], [right]) if type(comparison) in COMPARISONS:
+                return f"({text(left)} {COMPARISONS[type(comparison)]} {text(right)})"
             case ast.UnaryOp(ast.USub(), operand):
                 return f"(-{text(operand)})"
-            case ast.Call(ast.Name(name), arguments, []) if name in functions:
-                return f"{call.format(name)}({', '.join(map(text, arguments))})"
-            case ast.Name(name) if name in names:
-                return names[name]
+            case ast.IfExp(chosen, condition, other) if "where" in self.functions:
+                return f"where({text(condition)}, {text(chosen)}, {text(other)})"
+            case ast.Call(ast.Name(name), arguments, []) if name in self.functions:
+                return f"{self.call.format(name)}({', '.join(map(text, arguments))})"
+            case ast.Name(name) if name in self.names:
+                return self.names[name]
             case ast.Constant(int() | float() as value):
-                return constant.format(float(value))
+                return self.constant.format(float(value))
         raise NoFormError(f"{ast.unparse(node)} is not translated")
 
-    return text(node)
-
-
-def parse(case: Case) -> list[ast.stmt]:
-    if not case.inputs:
-        raise NoFormError("only expressions over tensors are translated")
-    try:
-        return ast.parse(case.expr.strip()).body
-    except SyntaxError as error:
-        raise NoFormError("only plain arithmetic is translated") from error
-
-
-def given_names(case: Case, constant: str) -> dict[str, str]:
-    params = {name: constant.format(float(value)) for name, value in case.params.items()}
-    return params | {name: name for name in case.inputs}
-
-
-def portable_text(
-    case: Case, functions: Container[str], call: str = "{}", constant: str = "{}"
-) -> str:
-    match parse(case):
-        case [ast.Expr(value)]:
-            return translate(value, given_names(case, constant), functions, call, constant)
-    raise NoFormError("it is not a single expression")
-
-
-def portable_statements(case: Case, functions: Container[str]) -> list[str]:
-    """Python that leaves each assigned value in `new_NAME`."""
-    names, lines = given_names(case, "{}"), []
-    for statement in parse(case):
+    def statement(self, statement: ast.stmt) -> str:
+        """Python that leaves the value in `new_NAME`."""
         match statement:
             case ast.Assign([ast.Name(name)], value):
-                lines.append(f"new_{name} = {translate(value, names, functions, '{}', '{}')}")
-                names[name] = f"new_{name}"
+                pass
+            case ast.Expr(value):
+                name = "out"
             case _:
                 raise NoFormError("only plain assignments are translated")
-    return lines
+        line = f"new_{name} = {self.text(value)}"
+        self.names[name] = f"new_{name}"
+        return line
+
+    def statements(self) -> list[str]:
+        return [self.statement(statement) for statement in parse(self.case)]
+
+    def expression(self) -> str:
+        match parse(self.case):
+            case [ast.Expr(value)]:
+                return self.text(value)
+        raise NoFormError("it is not a single expression")

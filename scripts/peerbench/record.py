@@ -10,7 +10,11 @@ from .cases import Json
 
 def library_versions() -> dict[str, str]:
     found = ((package.name or "", package.version) for package in metadata.distributions())
-    return {n: v for n, v in found if n in ("torch", "triton") or n.startswith("cupy")}
+    return {
+        n: v
+        for n, v in found
+        if n in ("torch", "triton") or n.startswith(("cupy", "liger", "flashinfer"))
+    }
 
 
 def new_row(result: Json) -> Json:

@@ -4,7 +4,15 @@ from statistics import geometric_mean, median
 
 from .cases import Json
 
-TITLES = {"eager": "PyTorch eager", "compile": "torch.compile", "cupy": "CuPy", "vendor": "vendor"}
+TITLES = {
+    "eager": "PyTorch eager",
+    "compile": "torch.compile",
+    "cupy": "CuPy",
+    "vendor": "vendor",
+    "liger": "Liger-Kernel",
+    "flashinfer": "FlashInfer",
+    "copy": "copy",  # gpuelem's own, of as many bytes: the memory's limit, and no rival.
+}
 LOOSE_LEVELS = ("standard", "fast", "eager", "half")
 
 
@@ -27,10 +35,11 @@ def overlaps(timing: Json) -> bool:
 def comparison_cells(row: Json, peers: list[str]) -> list[str]:
     """Each peer's time, the fastest in bold, and then that time over ours."""
     outcomes = [row["peers"].get(peer, {}) for peer in peers]
+    rivals = [outcome for peer, outcome in zip(peers, outcomes, strict=True) if peer != "copy"]
     unlike = any("median_us" in o and overlaps(o) != overlaps(row) for o in outcomes)
     if unlike or any("not run" in o for o in outcomes):  # That one may be the fastest.
         return [*map(peer_cell, outcomes), "-"]
-    best = min((o["median_us"] for o in outcomes if "median_us" in o), default=0)
+    best = min((o["median_us"] for o in rivals if "median_us" in o), default=0)
     cells = [
         f"**{peer_cell(o)}**" if o.get("median_us") == best else peer_cell(o) for o in outcomes
     ]
@@ -38,7 +47,11 @@ def comparison_cells(row: Json, peers: list[str]) -> list[str]:
 
 
 def markdown(rows: list[Json], wanted: list[str]) -> str:
-    peers = [peer for peer in wanted if any(peer in row["peers"] for row in rows)]
+    peers = [
+        peer
+        for peer in wanted
+        if any("skipped" not in row["peers"].get(peer, ["skipped"]) for row in rows)
+    ]
     header = ["case", "gpuelem", "% of peak", *(TITLES[p] for p in peers), "ratio"]
     lines = [header, ["---", *["--:"] * (len(header) - 1)]]
     label = "name" if len({row["name"] for row in rows}) == len(rows) else "id"

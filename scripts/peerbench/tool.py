@@ -8,10 +8,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import cupy_forms, torch_compile, torch_eager
+from . import cupy_forms, libraries, torch_compile, torch_eager
 from .cases import Json, NoFormError, read_case
+from .launcher import Sources
 
-LAUNCHERS = {"eager": torch_eager, "compile": torch_compile, "cupy": cupy_forms}
+LAUNCHERS = {
+    "eager": torch_eager.launcher,
+    "compile": torch_compile.launcher,
+    "cupy": cupy_forms.launcher,
+    "liger": libraries.LIGER.launcher,
+    "flashinfer": libraries.FLASHINFER.launcher,
+}
 OUR_KEYS = ("rng", "launch", "kernel", "expect", "impl", "accuracy")
 OUR_PARAMS = ("mask_format", "algorithm", "key_bits")
 
@@ -47,11 +54,14 @@ class Tool:
         return report
 
 
-def peer_case(peer: str, result: Json, file: Path) -> Json:
-    """A result's case, for a peer to run. A Python peer's function is written to `file`."""
+def peer_case(peer: str, result: Json, name: str, sources: Sources) -> Json:
+    """A result's case, for a peer to run. A Python peer's function is added to `sources`."""
+    if peer == "copy":
+        moved = (result.get("bytes_read") or 0) + (result.get("bytes_written") or 0)
+        return {"name": name, "op": "copy", "dtype": "f32", "size": moved // 8}
     ours = result["case"]
     case = {key: value for key, value in ours.items() if key not in OUR_KEYS}
-    case["name"] = file.stem
+    case["name"] = name
     if ours.get("rng", {}).get("stream") == "torch":
         if peer != "eager":
             raise NoFormError("only eager PyTorch draws the torch stream's values")
@@ -62,7 +72,7 @@ def peer_case(peer: str, result: Json, file: Path) -> Json:
         case["params"] = {k: v for k, v in case["params"].items() if k not in OUR_PARAMS}
     work = read_case(result)
     # The loosest level, so that a peer is timed whichever it meets.
-    return {**case, "accuracy": "half", "kernel": LAUNCHERS[peer].launcher(work).write(work, file)}
+    return {**case, "accuracy": "half", "kernel": sources.add(name, LAUNCHERS[peer](work), work)}
 
 
 def outcome(result: Json) -> Json:
@@ -77,10 +87,10 @@ def time_peer(
     tool: Tool, peer: str, results: list[Json], folder: Path
 ) -> Iterator[tuple[str, Json]]:
     """Case ids with their outcomes."""
-    cases = {}
+    cases, sources = {}, Sources(folder)
     for position, result in enumerate(results):
         try:
-            cases[result["id"]] = peer_case(peer, result, folder / f"{peer}_{position}.py")
+            cases[result["id"]] = peer_case(peer, result, f"{peer}_{position}", sources)
         except NoFormError as reason:
             yield result["id"], {"skipped": str(reason)}
     config = folder / f"{peer}.json"

@@ -1,17 +1,18 @@
 """Each op as torch.compile fuses it into one kernel, compiled for the shape."""
 
-from . import torch_eager
+from dataclasses import replace
+
+from . import torch_eager, torch_functions, torch_stages
 from .cases import Case, NoFormError
-from .expression import portable_text
+from .expression import Translator
 from .launcher import Launcher, dtype_name
 
-HEAD = f"""{torch_eager.HEAD}
+HEAD = f"""{torch_functions.HEAD}
 import torch._inductor.config
 
 torch._inductor.config.compile_threads = 1  # No pool of compilers starts up beside the timing.
 device = "cuda" if torch.cuda.is_available() else "cpu"
-
-@torch.compile(dynamic=False, fullgraph=True)"""
+"""
 
 RAND, RANDN = (f"torch.{name}({{shape}}, device=device)" for name in ("rand", "randn"))
 # An op that is absent has no Triton form: torch.compile would call the eager kernel.
@@ -36,11 +37,13 @@ FORMULAS = {
 }
 
 
-def launcher(case: Case) -> Launcher:
+def function(case: Case) -> Launcher:
+    if torch_stages.suits(case):
+        return torch_stages.launcher(case, HEAD, is_compiled=True)
     if case.has_statements:
         return Launcher("torch", HEAD, torch_eager.statement_lines(case))
     if case.op == "expr":
-        value = portable_text(case, torch_eager.FUNCTIONS)
+        value = Translator(case, torch_functions.FUNCTIONS).expression()
     elif case.op in FORMULAS:
         value = case.fill_in(FORMULAS[case.op])
     else:
@@ -59,3 +62,7 @@ def launcher(case: Case) -> Launcher:
         f"return value.clone(memory_format=torch.contiguous_format).permute({inverse}), {mask}",
     ]
     return Launcher("torch", HEAD, lines)
+
+
+def launcher(case: Case) -> Launcher:
+    return replace(function(case), decorator="@torch.compile(dynamic=False, fullgraph=True)")

@@ -1,23 +1,10 @@
 """Each op in eager PyTorch: the fewest kernels, writing in place wherever the API allows."""
 
+from . import torch_stages
 from .cases import ITEM_BYTES, Case
-from .expression import portable_statements, portable_text
+from .expression import Translator
 from .launcher import Launcher, dtype_name
-
-IN_TORCH = "abs, floor, ceil, sqrt, rsqrt, exp, exp2, expm1, log, log2, log1p, sin, cos, tanh, erf"
-IN_TORCH += ", clamp, round"
-IN_FUNCTIONAL = "sigmoid, relu, gelu, silu, mish"
-FUNCTIONS = f"{IN_TORCH}, {IN_FUNCTIONAL}, gelu_tanh, f32".split(", ")
-HEAD = f"""import torch
-from torch import {IN_TORCH}
-from torch.nn.functional import {IN_FUNCTIONAL}
-
-def gelu_tanh(x):
-    return gelu(x, approximate="tanh")
-
-def f32(x):
-    return x.float()
-"""
+from .torch_functions import FUNCTIONS, HEAD
 
 FORMS = {
     "add": "torch.add(x, y, out=out)",
@@ -64,7 +51,7 @@ def widenings(case: Case) -> list[str]:
 
 def expression_lines(case: Case) -> list[str]:
     """The value is copied only if it has another dtype or layout than the case asks for."""
-    value = portable_text(case, FUNCTIONS)
+    value = Translator(case, FUNCTIONS).expression()
     if not case.out.is_fresh:
         return [*widenings(case), f"out.copy_({value})"]
     dtype, strides = f"torch.{dtype_name(case.out.dtype)}", case.out.strides
@@ -79,10 +66,12 @@ def expression_lines(case: Case) -> list[str]:
 
 def statement_lines(case: Case) -> list[str]:
     stores = [f"{name}.copy_(new_{name})" for name in case.outputs]
-    return [*widenings(case), *portable_statements(case, FUNCTIONS), *stores]
+    return [*widenings(case), *Translator(case, FUNCTIONS).statements(), *stores]
 
 
 def launcher(case: Case) -> Launcher:
+    if torch_stages.suits(case):
+        return torch_stages.launcher(case, HEAD, is_compiled=False)
     if case.has_statements:
         return Launcher("torch", HEAD, statement_lines(case))
     if case.op == "expr":

@@ -9,7 +9,8 @@ from importlib.util import find_spec
 import pytest
 import sample_layouts
 from peerbench.cases import NoFormError, read_case, read_tensor
-from peerbench.expression import portable_statements, portable_text
+from peerbench.expression import Translator
+from peerbench.launcher import Sources
 from peerbench.record import new_record, save
 from peerbench.table import TITLES, markdown
 from peerbench.tool import Tool, peer_case, time_peer
@@ -40,11 +41,11 @@ def test_a_result_tells_peers_the_layouts_and_params(gpuelem):
 def test_the_headline_cases_become_valid_launchers(gpuelem):
     report = json.loads((gpuelem.root / "results" / "h200-headline-gpuelem.json").read_text())
     saved = json.loads((gpuelem.root / "results" / "h200-headline.json").read_text())
-    config = []
+    config, sources = [], Sources(gpuelem.folder)
     for position, (result, row) in enumerate(zip(report["results"], saved["cases"], strict=True)):
         for peer in TITLES:
             if "median_us" in row["peers"].get(peer, {}):
-                config.append(peer_case(peer, result, gpuelem.folder / f"{peer}_{position}.py"))
+                config.append(peer_case(peer, result, f"{peer}_{position}", sources))
     assert len(config) > 80
     outcome = gpuelem.verify(config, "--dry-run")
     assert outcome.code == 0, outcome.stderr
@@ -58,17 +59,53 @@ def expression_case(text):
 
 
 def test_only_arithmetic_reaches_a_peer():
-    text = portable_text(expression_case("-a * silu(x) / 3"), ["silu"])
+    text = Translator(expression_case("-a * silu(x) / 3"), ["silu"]).expression()
     assert text == "(((-2.0) * silu(x)) / 3.0)"
     for other in ["x % 2", "x ? 1 : 2", "x + i", "open(x)", "x.real", "x = x + 1"]:
         with pytest.raises(NoFormError):
-            portable_text(expression_case(other), ["silu"])
+            Translator(expression_case(other), ["silu"]).expression()
+
+
+def test_choices_nest_to_the_right():
+    text = Translator(expression_case("x < 0 ? a : x == 1 ? x : -x"), ["where"]).expression()
+    assert text == "where((x < 0.0), 2.0, where((x == 1.0), x, (-x)))"
+
+
+def test_pytorch_s_forms_of_the_rows_suite_pass_their_checks(gpuelem, torch):
+    suite = json.loads((gpuelem.root / "configs" / "rows.json").read_text())
+    for position, case in enumerate(suite["cases"]):
+        text = json.dumps(case).replace(f"[{case['shape'][0]},", "[128,")
+        suite["cases"][position] = json.loads(re.sub(r"\b\d{4,}(?=[],])", "256", text))
+    results = gpuelem.verify(suite).passed()
+    sources = Sources(gpuelem.folder)
+    cases = [peer_case("eager", result, f"peer_{k}", sources) for k, result in enumerate(results)]
+    assert len(gpuelem.verify(cases).passed()) == len(suite["cases"])
+    assert len(sources.files) == 1
+
+
+def test_the_copy_moves_as_many_bytes_and_is_no_rival(gpuelem):
+    [result] = gpuelem.verify({"expr": "x + y", "size": 100}).passed()
+    [copy] = gpuelem.verify(peer_case("copy", result, "copy", None)).passed()
+    assert (copy["bytes_read"], copy["bytes_written"]) == (600, 600)
+    rows = new_record(report_of(200))["cases"]
+    rows[0]["peers"] = {"eager": {"median_us": 900}, "copy": {"median_us": 100}}
+    assert "| a | 200.0 | - | **900.0** | 100.0 | 4.500 |" in markdown(rows, list(TITLES))
+
+
+def test_the_formula_sample_is_seeded_valid_and_has_peers(gpuelem):
+    config = script(gpuelem, "sample_formulas.py", "5")
+    assert config == script(gpuelem, "sample_formulas.py", "5")
+    assert gpuelem("bench", "-", "--dry-run", stdin=config).code == 0
+    results = [{**case, "case": case} for case in json.loads(config)]
+    assert sum(read_case(result).has_stages for result in results) == len(results) / 2
+    for result in results:
+        assert peer_case("compile", result, "peer", Sources(gpuelem.folder))["kernel"]
 
 
 def test_a_later_statement_reads_the_new_value():
     case = expression_case("s = x >> 4; m = m + s; out = m * a")
     assert (list(case.inputs), list(case.outputs)) == (["x", "m"], ["m", "out"])
-    assert portable_statements(case, []) == [
+    assert Translator(case, []).statements() == [
         "new_s = (x >> 4)",
         "new_m = (m + new_s)",
         "new_out = (new_m * 2.0)",
