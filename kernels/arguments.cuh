@@ -3,7 +3,15 @@
 
 #include "types.cuh"
 
-#define KERNEL __global__ void __launch_bounds__(BLOCK, LEAST_BLOCKS_PER_SM)
+// An exported kernel may be compiled for a GPU whose SMs hold fewer blocks than it asks for.
+[[maybe_unused]] constexpr int THREADS_PER_SM =
+    PTX_ARCH < 800                                            ? 1024
+    : PTX_ARCH == 800 || (PTX_ARCH >= 900 && PTX_ARCH < 1100) ? 2048
+                                                              : 1536;
+#define LAUNCH_BOUNDS(threads, blocks)                                                             \
+    __launch_bounds__(threads,                                                                     \
+                      (threads) * (blocks) > THREADS_PER_SM ? THREADS_PER_SM / (threads) : blocks)
+#define KERNEL __global__ void LAUNCH_BOUNDS(BLOCK, LEAST_BLOCKS_PER_SM)
 
 using Offset = Conditional<sizeof(Index) == 8, i64, i32>;
 
@@ -26,12 +34,11 @@ INLINE void let_next_kernel_start() {
 }
 
 // This kernel may have started before the last one finished, so it waits before it touches a
-// tensor. It then lets the next one start, which hides that one's launch.
+// tensor.
 INLINE void wait_for_previous_kernel() {
 #if PTX_ARCH >= 900
     asm volatile("griddepcontrol.wait;" ::: "memory");
 #endif
-    let_next_kernel_start();
 }
 
 // A grid-stride loop over `count` pieces of work. ONE_PASS says that each has its own block, which

@@ -101,6 +101,18 @@ INLINE Pack<T, 2> narrow_pair(f32 low, f32 high) {
     return {{narrow_in_software<T>(low), narrow_in_software<T>(high)}};
 }
 
+// Four values as a word. The compiler would take two pairs apart into bytes to join them.
+template <class T>
+INLINE u32 narrow_quad(const Pack<f32, 4> &values) {
+    const u16 low = bits_as<u16>(narrow_pair<T>(values[0], values[1]));
+    const u16 high = bits_as<u16>(narrow_pair<T>(values[2], values[3]));
+    u32 word = low | u32(high) << 16;
+#if PTX_ARCH >= 890
+    asm("mov.b32 %0, {%1, %2};" : "=r"(word) : "h"(low), "h"(high));
+#endif
+    return word;
+}
+
 // Converts to f32 and sets the last bit if that was inexact, so that a second rounding, to a narrow
 // float, gives what rounding `value` directly would.
 template <class From>
@@ -176,14 +188,15 @@ INLINE f32 widen_coarse(f8e8m0 value) {
 template <class To, class From>
 INLINE To narrow_to_coarse(From value) {
     if constexpr (same<To, f4e2m1>) {
-        f32 single = round_to_odd(value);
-        f32 size = fabsf(single) < 6 ? fabsf(single) : 6;
-        // The step is half of `power`, which is the last place of 2^22 times it. So the addition
-        // rounds, and leaves the number of steps in the low bits.
-        u32 power = greater(bits_as<u32>(size) & 0x7F800000, 0x3F800000u);
-        u32 steps = bits_as<u32>(size + bits_as<f32>(power + (22 << 23))) & 7;
-        u32 sign = single == single ? bits_as<u32>(single) >> 31 << 3 : 0;
-        return {u8((steps + ((power - 0x3F800000) >> 22)) | sign)};
+        // The code rises by 4 from 0 to 2, by 2 from there to 4, and by 1 from there to 6. Adding
+        // each stretch to 2^23 rounds it, and leaves the code in the low bits: 2.5 gives 4 + 0.5,
+        // which is a tie, and so 4. All of this runs on the FMA units, which are the widest.
+        const f32 single = round_to_odd(value),
+                  capped = single < 6 ? single : 6; // That takes NaN to +6.
+        f32 code = 0x1p23f;
+        FOR_EACH (k, 3)
+            code = fmaf(__saturatef(fmaf(fabsf(capped), 0.5f, -k)), 4 >> k, code);
+        return {u8((bits_as<u32>(code) & 7) | (bits_as<u32>(capped) >> 28 & 8))};
     } else if constexpr (same<To, f8e8m0>) {
         u32 magnitude = bits_as<u32>(round_to_odd(value)) & 0x7FFFFFFF;
         // Each tie is 1.5 times a power of two, and the least is a subnormal.
@@ -234,6 +247,15 @@ INLINE Pack<To, N> convert(const Pack<From, N> &from) {
         FOR_EACH (k, N / 2)
             wide[k] = widen_pair(Pack<From, 2>{{from[2 * k], from[2 * k + 1]}});
         to = convert<To>(bits_as<Pack<f32, N>>(wide));
+    } else if constexpr (is_fp8<To> && N % 4 == 0) {
+        Pack<u32, N / 4> words;
+        FOR_EACH (k, N / 4) {
+            Pack<f32, 4> quad;
+            FOR_EACH (lane, 4)
+                quad[lane] = round_to_odd(from[4 * k + lane]);
+            words[k] = narrow_quad<To>(quad);
+        }
+        to = bits_as<Pack<To, N>>(words);
     } else {
         Pack<Pack<To, 2>, N / 2> pairs;
         FOR_EACH (k, N / 2)

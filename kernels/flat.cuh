@@ -5,22 +5,21 @@
 #include "operand.cuh"
 
 // The hot path reads only the first three, so it touches one constant-cache line.
-enum { FIRST_WHOLE_CHUNK, WHOLE_CHUNKS, IDLE_ITEMS, CHUNKS, ITEMS, COLUMNS };
+enum { FIRST_WHOLE_SLAB, WHOLE_SLABS, IDLE_ITEMS, SLABS, ITEMS, COLUMNS };
 
 // `RowPacks` is 0 when the output is a single row, whose length is then free to vary.
-template <class Body, class Indices, class Alignment, class ChunkOrder, u64 RowPacks,
+template <class Body, class Indices, class Alignment, class SlabOrder, u64 RowPacks,
           bool RaggedRows>
 struct Flat {
-    // A chunk is what one block does at a time. Counting chunks, not elements, cannot wrap.
+    // A slab is what one block does at a time. Counting slabs, not elements, cannot wrap.
     template <class... Operands>
     static INLINE void run(const Arguments &a, Operands... operands) {
-        grid_stride(Index(a.sizes[CHUNKS]), [&](Index turn) {
-            Index chunk = ChunkOrder::at(turn), item = first_item(a, chunk);
+        grid_stride(Index(a.sizes[SLABS]), [&](Index turn) {
+            Index slab = SlabOrder::at(turn), item = first_item(a, slab);
             if constexpr (RaggedRows) {
                 step<true, UNROLL>(a, item, operands...);
             } else {
-                bool whole =
-                    chunk - Index(a.sizes[FIRST_WHOLE_CHUNK]) < Index(a.sizes[WHOLE_CHUNKS]);
+                bool whole = slab - Index(a.sizes[FIRST_WHOLE_SLAB]) < Index(a.sizes[WHOLE_SLABS]);
                 if (whole)
                     step<false, UNROLL>(a, item, operands...);
 #if PTX_ARCH
@@ -42,15 +41,15 @@ struct Flat {
     static INLINE void prefetch(const Arguments &a, Operands... operands) {
         if (blockIdx.x >= Blocks)
             return;
-        Index item = first_item(a, ChunkOrder::at(blockIdx.x));
+        Index item = first_item(a, SlabOrder::at(blockIdx.x));
         FOR_EACH (u, UNROLL)
             (operands.prefetch(a, locate<true>(a, item + u * BLOCK)), ...);
     }
 
   private:
     // The first threads idle, so that warps start on cache lines. Their item wraps.
-    static INLINE Index first_item(const Arguments &a, Index chunk) {
-        return chunk * BLOCK * UNROLL + thread_in_block() - Index(a.sizes[IDLE_ITEMS]);
+    static INLINE Index first_item(const Arguments &a, Index slab) {
+        return slab * BLOCK * UNROLL + thread_in_block() - Index(a.sizes[IDLE_ITEMS]);
     }
 
     template <bool Ragged>

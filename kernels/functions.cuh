@@ -47,33 +47,6 @@ INLINE T divide(T a, T b) {
     }
 }
 
-// a / b, correctly rounded, for a `b` that is likely to be the same in every lane. Where nothing
-// overflows or underflows, one product with the rounded reciprocal and one fused correction give
-// the exact quotient's rounding (Brisebarre, Muller and Raina, 2004). Other packs divide lane by
-// lane. Dividends that were converted from integers are always in range.
-template <bool FromIntegers = false, int N>
-INLINE Pack<f32, N> divide_by_uniform(const Pack<f32, N> &a, const Pack<f32, N> &b) {
-    // Both sides take the sign that makes the divisor negative. A correction of zero is then -0,
-    // which leaves the sign of a zero quotient alone.
-    const f32 sign = -copysignf(1, b[0]), magnitude = fabsf(b[0]), reciprocal = -(1 / magnitude);
-    bool is_safe = (magnitude >= 0x1p-40f) & (magnitude <= 0x1p40f);
-    f32 total = 0; // Bounds every lane by additions, which issue twice as fast as comparisons.
-    Pack<f32, N> quotients;
-    FOR_EACH (k, N) {
-        f32 dividend = a[k] * sign, estimate = multiply(dividend, reciprocal);
-        quotients[k] = fmaf(fmaf(magnitude, estimate, dividend), reciprocal, estimate);
-        is_safe &= bits_as<u32>(b[k]) == bits_as<u32>(b[0]);
-        if constexpr (!FromIntegers) {
-            is_safe &= (fabsf(dividend) >= 0x1p-78f) | (dividend == 0);
-            total += fabsf(dividend);
-        }
-    }
-    if (!(is_safe & (total <= 0x1p80f)))
-        FOR_EACH (k, N)
-            quotients[k] = a[k] / b[k];
-    return quotients;
-}
-
 template <class T>
 INLINE T remainder(T a, T b) {
     if constexpr (same<T, f32>)

@@ -19,23 +19,23 @@ struct FlatShape {
     u64 row_length, row_packs; // 0 when it is a single row.
     u64 row_shift;             // How many lanes early a single row's first pack starts.
     u64 idle_items;            // Threads that go before the first pack.
-    u64 chunk_multiple;        // Where chunks are interleaved, they come in groups of so many.
+    u64 slab_multiple;         // Where slabs are interleaved, they come in groups of so many.
 };
 
 // These two set the loop's sizes, and return the blocks that it needs.
 inline u64 flat_blocks(Arguments &args, u64 count, FlatShape shape = {0, 0, 0, 0, 1}) {
     auto cdiv = [](u64 a, u64 b) { return (a + b - 1) / b; };
-    const u64 chunk = BLOCK * UNROLL, idle = shape.idle_items;
+    const u64 slab = BLOCK * UNROLL, idle = shape.idle_items;
     const u64 columns = shape.row_length ? shape.row_length : count;
     const u64 items = shape.row_length ? count / columns * shape.row_packs
                                        : cdiv(count + shape.row_shift, VECTOR);
-    const u64 chunks = cdiv(cdiv(idle + items, chunk), shape.chunk_multiple) * shape.chunk_multiple;
+    const u64 slabs = cdiv(cdiv(idle + items, slab), shape.slab_multiple) * shape.slab_multiple;
     const bool ragged = shape.row_shift || columns % VECTOR;
     uint64_t sizes[FLAT_SIZE_COUNT];
-    flat_sizes({columns, items, idle, chunks, chunk, shape.row_shift > 0, ragged}, sizes);
+    flat_sizes({columns, items, idle, slabs, slab, shape.row_shift > 0, ragged}, sizes);
     for (int k = 0; k < SIZE_COUNT; k++)
         args.sizes[k] = sizes[k];
-    return chunks;
+    return slabs;
 }
 
 inline u64 tiled_blocks(Arguments &args, u64 tiles) {

@@ -39,4 +39,27 @@ IN_PAIRS(add, "add")
 IN_PAIRS(subtract, "sub")
 IN_PAIRS(multiply, "mul")
 
+constexpr bool can_compare = PTX_ARCH >= 860;
+
+#define EXTREME(operation, type)                                                                   \
+    if constexpr (Magnitudes)                                                                      \
+        ON_PAIR(operation ".NaN.xorsign.abs." type, x, y);                                         \
+    else                                                                                           \
+        ON_PAIR(operation ".NaN." type, x, y)
+
+// In each half, the greater or lesser value, or NaN. By magnitudes, its sign means nothing.
+template <class T, bool IsGreater, bool Magnitudes>
+INLINE u32 extreme(u32 x, [[maybe_unused]] u32 y) {
+    if constexpr (IsGreater && same<T, f16>) {
+        EXTREME("max", "f16x2");
+    } else if constexpr (IsGreater) {
+        EXTREME("max", "bf16x2");
+    } else if constexpr (same<T, f16>) {
+        EXTREME("min", "f16x2");
+    } else {
+        EXTREME("min", "bf16x2");
+    }
+    return x;
+}
+
 } // namespace pairs

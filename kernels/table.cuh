@@ -11,25 +11,27 @@ constexpr u32 TABLE_ENTRIES = 1 << 16;
 template <class In, class Function, class Entry>
 INLINE void fill_table(Entry *table) {
     let_next_kernel_start();
-    const u64 step = u64(gridDim.x) * BLOCK * VECTOR;
-    for (u64 first = (u64(blockIdx.x) * BLOCK + threadIdx.x) * VECTOR; first < TABLE_ENTRIES;
-         first += step) {
-        Pack<In, VECTOR> inputs;
-        FOR_EACH (k, VECTOR)
-            inputs[k] = bits_as<In>(u16(first + k));
-        const Pack<Entry, VECTOR> entries = Function::apply(inputs);
-        FOR_EACH (k, VECTOR)
-            table[first + k] = entries[k];
-    }
+    for (u64 k = u64(blockIdx.x) * BLOCK + threadIdx.x; k < TABLE_ENTRIES;
+         k += u64(gridDim.x) * BLOCK)
+        table[k] = Function::apply(splat<1>(bits_as<In>(u16(k))))[0];
     wait_for_previous_kernel();
 }
 
 // Looks up the first `Lanes` and computes the others, so that L1 and the arithmetic units share the
-// work. The compiler drops the arithmetic of the lanes that are overwritten.
+// work. The inputs are already on their way while this waits for the table.
 template <class Function, int Lanes, class Entry, class In>
 INLINE Pack<Entry, VECTOR> look_up(const Entry *table, const Pack<In, VECTOR> &inputs) {
-    Pack<Entry, VECTOR> entries = Function::apply(inputs);
+    wait_for_previous_kernel();
+    Pack<Entry, VECTOR> entries;
     FOR_EACH (k, Lanes)
         entries[k] = table[bits_as<u16>(inputs[k])];
+    if constexpr (Lanes < VECTOR) {
+        Pack<In, VECTOR - Lanes> others;
+        FOR_EACH (k, VECTOR - Lanes)
+            others[k] = inputs[Lanes + k];
+        const auto computed = Function::apply(others);
+        FOR_EACH (k, VECTOR - Lanes)
+            entries[Lanes + k] = computed[k];
+    }
     return entries;
 }

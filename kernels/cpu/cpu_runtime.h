@@ -126,6 +126,8 @@ cudaError_t get_attributes(cudaFuncAttributes *all, Function) {
 template <class Symbol>
 cudaError_t copy_to_symbol(const Symbol &symbol, const void *from, size_t bytes, size_t offset = 0,
                            cudaMemcpyKind = cudaMemcpyHostToDevice, cudaStream_t = 0) {
+    if (offset > sizeof symbol || bytes > sizeof symbol - offset)
+        return fail(cudaErrorInvalidValue);
     await_inputs();
     memcpy((char *)&symbol + offset, from, bytes);
     return cudaSuccess;

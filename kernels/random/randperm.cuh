@@ -57,8 +57,8 @@ struct TorchShuffle {
 template <class Key, class Shuffle>
 INLINE void make_keys(const Arguments &a) {
     Index count = Index(a.sizes[COUNT]), start = Index(a.sizes[START]);
-    grid_stride((count + BLOCK * VECTOR - 1) / (BLOCK * VECTOR), [&](Index chunk) {
-        Index first = (chunk * BLOCK + threadIdx.x) * VECTOR;
+    grid_stride((count + BLOCK * VECTOR - 1) / (BLOCK * VECTOR), [&](Index slab) {
+        Index first = (slab * BLOCK + threadIdx.x) * VECTOR;
         if (first >= count)
             return;
         Pack<Key, VECTOR> keys = Shuffle(a, 0).keys(a, first);

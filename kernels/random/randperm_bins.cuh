@@ -15,8 +15,8 @@ template <class Key>
 INLINE void find_bins(const Arguments &a) {
     const Key *keys = (const Key *)a.tensors[KEYS];
     Index bins = Index(a.sizes[BIN_COUNT]);
-    grid_stride((bins + BLOCK - 1) / BLOCK, [&](Index chunk) {
-        Index bin = chunk * BLOCK + threadIdx.x, low = 0, high = Index(a.sizes[COUNT]);
+    grid_stride((bins + BLOCK - 1) / BLOCK, [&](Index slab) {
+        Index bin = slab * BLOCK + threadIdx.x, low = 0, high = Index(a.sizes[COUNT]);
         if (bin >= bins)
             return;
         while (low < high) {

@@ -26,8 +26,8 @@ template <class Key, class Shuffle, class D, class Layout>
 INLINE void shuffle_ties(const Arguments &a) {
     const Key *keys = (const Key *)a.tensors[KEYS];
     Index last = Index(a.sizes[COUNT]) - 1;
-    grid_stride(last / (BLOCK * VECTOR) + 1, [&](Index chunk) {
-        Index first = chunk * BLOCK * VECTOR + threadIdx.x, indices[VECTOR];
+    grid_stride(last / (BLOCK * VECTOR) + 1, [&](Index slab) {
+        Index first = slab * BLOCK * VECTOR + threadIdx.x, indices[VECTOR];
         u32 follows = 0, leads = 0;
         FOR_EACH (k, VECTOR) {
             Index i = lesser(first + k * BLOCK, last);

@@ -14,8 +14,8 @@ struct TorchLanes {
     template <class... Operands>
     static INLINE void run(const Arguments &a, Operands... operands) {
         Index items = Index(a.sizes[ITEMS]), threads = imitated_threads(a);
-        grid_stride((items + BLOCK - 1) / BLOCK, [&](Index chunk) {
-            Index item = chunk * BLOCK + threadIdx.x;
+        grid_stride((items + BLOCK - 1) / BLOCK, [&](Index slab) {
+            Index item = slab * BLOCK + threadIdx.x;
             if (item >= items)
                 return;
             Index round = item * VECTOR / threads, thread = item * VECTOR % threads;

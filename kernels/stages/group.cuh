@@ -1,5 +1,5 @@
 // The loop of a stage. A team of threads takes each group of elements, such as a row or a tile, and
-// walks it in chunks of UNROLL packs a thread. `Stage` is generated, and has:
+// walks it in slabs of UNROLL packs a thread. `Stage` is generated, and has:
 //
 //     RANK, axes()  The axes, fastest first. Packs run along axis 0.
 //     CUT           Bit d: axis d has several groups.
@@ -10,12 +10,14 @@
 //     RAGGED        A pack may be partial.
 //     MOST_SHIFT    A row's first pack starts up to so many lanes early, to be aligned.
 //     shift()       How many that is for one row.
-//     RESIDENT      A group is a single chunk, which stays in registers.
+//     RESIDENT      A group is a single slab, which stays in registers.
 //     WHOLE_PACKS   How many of a thread's packs surely end within a resident row.
+//     ROUNDS        How many groups a team takes, one after the other. See shared.cuh.
 //     SPLIT         The last axis numbers the parts of a group, and each part has a team.
 #pragma once
 
 #include "arguments.cuh"
+#include "cluster.cuh"
 
 // An axis is cut into runs of `length`, and the last run may be short.
 struct Axis {
@@ -27,7 +29,8 @@ template <int Rank, int N>
 struct Item {
     Pack<Index, Rank> at;
     int begin, end; // The lanes that are within the group.
-    bool active;    // An idle thread loads a valid pack, and neither counts nor stores it.
+    bool counts;    // An idle thread loads a valid pack, and neither counts nor stores it.
+    bool stores;    // Nor does a spare team store its packs.
 
     INLINE Pack<Index, Rank> lane(int k) const {
         Pack<Index, Rank> coordinates = at;
@@ -35,7 +38,7 @@ struct Item {
         return coordinates;
     }
     INLINE bool has(int k) const {
-        return active & (k >= begin) & (k < end);
+        return stores & (k >= begin) & (k < end);
     }
 };
 
@@ -61,7 +64,7 @@ ON_HOST_TOO Index stage_blocks(const Arguments &args) {
     if constexpr (Stage::TEAM > Stage::BLOCK)
         return groups * (Stage::TEAM / Stage::BLOCK);
     else
-        return cdiv(groups, Stage::BLOCK / Stage::TEAM);
+        return cdiv(groups, Stage::BLOCK / Stage::TEAM * Stage::ROUNDS);
 }
 
 // A position's coordinates along the axes in `Mask`. The slowest needs no division.
@@ -89,13 +92,19 @@ INLINE Index product(const Pack<Index, Rank> &counts) {
 
 template <class Stage>
 struct Group {
-    static constexpr int RANK = Stage::RANK, N = Stage::VECTOR, TEAM = Stage::TEAM;
+    static constexpr int RANK = Stage::RANK, N = Stage::VECTOR;
+    // An exported file may be compiled for a GPU without clusters. One block then takes a cluster's
+    // group, and reads it again for each pass.
+    static constexpr bool LACKS_CLUSTER = Stage::TEAM > Stage::BLOCK &&PTX_ARCH < 900;
+    static constexpr bool RESIDENT = Stage::RESIDENT && !LACKS_CLUSTER;
+    static constexpr int TEAM = LACKS_CLUSTER ? Stage::BLOCK : Stage::TEAM;
     static constexpr int CLUSTER = TEAM > Stage::BLOCK ? TEAM / Stage::BLOCK : 1;
     static constexpr int TEAMS = CLUSTER > 1 ? 1 : Stage::BLOCK / TEAM; // In a block.
-    using Chunk = Pack<Item<RANK, N>, Stage::UNROLL>;
+    using Slab = Pack<Item<RANK, N>, Stage::UNROLL>;
 
     const Arguments &args;
     Pack<Index, RANK> first, lengths, steps;
+    Index block;       // Its turn in the grid-stride loop.
     Index member;      // Of the team.
     bool exists;       // The last block's spare teams repeat the last group, to meet its barriers.
     u32 exchanges = 0; // Counts those through shared memory.
@@ -107,13 +116,15 @@ struct Group {
         return groups;
     }
 
-    INLINE Group(const Arguments &arguments, Index block) : args(arguments) {
+    INLINE Group(const Arguments &arguments, Index turn, int round = 0)
+        : args(arguments), block(turn) {
         const u32 thread = threadIdx.x;
 #if PTX_ARCH
         __builtin_assume(thread < Stage::BLOCK);
 #endif
         member = Stage::ACROSS ? thread / TEAMS : block % CLUSTER * Stage::BLOCK + thread % TEAM;
-        Index number = block / CLUSTER * TEAMS + (Stage::ACROSS ? thread % TEAMS : thread / TEAM);
+        Index number = (block / CLUSTER * Stage::ROUNDS + round) * TEAMS +
+                       (Stage::ACROSS ? thread % TEAMS : thread / TEAM);
         const Index last = product<Stage::CUT>(counts(args)) - 1;
         exists = TEAMS == 1 || number <= last;
         first = unravel<Stage::CUT>(exists ? number : last, counts(args));
@@ -130,7 +141,7 @@ struct Group {
 
     // The group's first element, for what is the same in all of it. One thread stores that.
     INLINE Item<RANK, N> item() const {
-        return {first, 0, Stage::ACROSS && Stage::RAGGED ? int(lengths[0]) : N,
+        return {first, 0, Stage::ACROSS && Stage::RAGGED ? int(lengths[0]) : N, true,
                 exists && member == 0};
     }
 
@@ -141,35 +152,35 @@ struct Group {
     }
 
     template <class Work>
-    INLINE void for_each_chunk(Work work) const {
-        constexpr Index chunk_packs = TEAM * Stage::UNROLL;
+    INLINE void for_each_slab(Work work) const {
+        constexpr Index slab_packs = TEAM * Stage::UNROLL;
         Index begin = 0, end = product<Stage::WALKED>(steps);
         if constexpr (Stage::SPLIT) {
             Index parts = Stage::axes(args)[RANK - 1].extent;
-            Index share = cdiv(cdiv(end, chunk_packs), parts) * chunk_packs;
+            Index share = cdiv(cdiv(end, slab_packs), parts) * slab_packs;
             begin = first[RANK - 1] * share;
             end = lesser(end, begin + share);
         }
-        if constexpr (Stage::RESIDENT) {
-            work(chunk());
+        if constexpr (RESIDENT) {
+            work(slab());
         } else {
             ROLLED
-            for (; begin < end; begin += chunk_packs)
-                work(chunk_at(begin, end));
+            for (; begin < end; begin += slab_packs)
+                work(slab_at(begin, end));
         }
     }
 
-    // The only chunk of a resident group.
-    INLINE Chunk chunk() const {
-        return chunk_at(0, product<Stage::WALKED>(steps));
+    // The only slab of a resident group.
+    INLINE Slab slab() const {
+        return slab_at(0, product<Stage::WALKED>(steps));
     }
 
   private:
-    INLINE Chunk chunk_at(Index begin, Index end) const {
-        Chunk items;
+    INLINE Slab slab_at(Index begin, Index end) const {
+        Slab items;
         FOR_EACH (u, Stage::UNROLL) {
             Index position = begin + u * TEAM + member;
-            items[u] = u < Stage::WHOLE_PACKS
+            items[u] = RESIDENT && u < Stage::WHOLE_PACKS
                            ? inner_item(position, u == 0)
                            : item_at(position < end ? position : 0, position < end);
         }
@@ -177,7 +188,7 @@ struct Group {
     }
 
     INLINE Item<RANK, N> inner_item(Index position, bool may_start_early) const {
-        Item<RANK, N> pack = {first, 0, N, exists};
+        Item<RANK, N> pack = {first, 0, N, true, exists};
         Offset column = Offset(position * N);
         if constexpr (Stage::MOST_SHIFT > 0) {
             column -= Stage::shift(args, first);
@@ -212,13 +223,19 @@ struct Group {
             if constexpr (Stage::RAGGED)
                 pack.end = int(lesser(length - column, Offset(N)));
         }
-        pack.active = active && exists;
+        pack.counts = active;
+        pack.stores = active && exists;
         return pack;
     }
 };
 
 template <class Stage>
 INLINE void run_stage(const Arguments &args) {
+    if constexpr (Group<Stage>::LACKS_CLUSTER)
+        if (blockIdx.x >= stage_blocks<Stage>(args) / (Stage::TEAM / Stage::BLOCK))
+            return;
+    if constexpr (Group<Stage>::CLUSTER > 1)
+        start_cluster();
     grid_stride(stage_blocks<Stage>(args), [&](Index block) {
         Group<Stage> group(args, block);
         Stage::apply(args, group);

@@ -35,6 +35,17 @@ INLINE Positions<Kind, Misalignment, Map, Rank, N> positions(Map offset, Item<Ra
     return {offset, item};
 }
 
+// The packs of a resident group, which every pass finds in registers.
+template <class Packs>
+struct Held {
+    Packs packs;
+
+    template <class Slab>
+    INLINE Packs load(const Slab &) const {
+        return packs;
+    }
+};
+
 // Where elements share one of the tensor's, the first of them stores it.
 template <Lanes Kind, int Misalignment, class Elements, class Map, class IsFirst>
 struct View {
@@ -64,7 +75,7 @@ struct View {
             FOR_EACH (k, N)
                 if (item.has(k) && is_first(item.lane(k)))
                     elements.store(Offset(lanes.index(k)), pack[k]);
-        } else if (item.active && is_first(item.lane(item.begin))) {
+        } else if (item.stores && is_first(item.lane(item.begin))) {
             if constexpr (Kind == SHARED)
                 elements.store(Offset(lanes.index(0)), pack[0]);
             else
@@ -74,18 +85,27 @@ struct View {
     }
 
     template <int Rank, int N, int Count>
-    INLINE Pack<Loaded<T, N>, Count> load(const Pack<Item<Rank, N>, Count> &chunk) const {
+    INLINE Pack<Loaded<T, N>, Count> load(const Pack<Item<Rank, N>, Count> &slab) const {
         Pack<Loaded<T, N>, Count> packs;
         FOR_EACH (u, Count)
-            packs[u] = load(chunk[u]);
+            packs[u] = load(slab[u]);
         return packs;
     }
 
+    // What the passes load from.
+    template <class Stage>
+    INLINE auto open(const Group<Stage> &group) const {
+        if constexpr (Group<Stage>::RESIDENT)
+            return Held<decltype(load(group.slab()))>{load(group.slab())};
+        else
+            return *this;
+    }
+
     template <int Rank, int N, int Count>
-    INLINE void store(const Pack<Item<Rank, N>, Count> &chunk,
+    INLINE void store(const Pack<Item<Rank, N>, Count> &slab,
                       const Pack<Pack<T, N>, Count> &packs) const {
         FOR_EACH (u, Count)
-            store(chunk[u], packs[u]);
+            store(slab[u], packs[u]);
     }
 };
 

@@ -136,13 +136,17 @@ static const char *blocks_formula(const struct exported_kernel *kernel) {
     if (rule->is_tiled)
         return arena_printf(kernel->arena, "tiled_blocks(args, rows * %" PRIu64 ")",
                             kernel->size_step / rule->elements * rule->items);
-    if (!rule->elements && !rule->row_shift && !rule->idle_items && rule->chunk_multiple == 1)
+    if (!rule->elements && !rule->row_shift && !rule->idle_items && rule->slab_multiple == 1)
         return arena_printf(kernel->arena, "flat_blocks(args, %s)", count_formula(kernel));
     return arena_printf(kernel->arena,
                         "flat_blocks(args, %s, FlatShape{%" PRIu64 ", %" PRIu64 ", %" PRIu64
                         ", %" PRIu64 ", %" PRIu64 "})",
                         count_formula(kernel), rule->elements, rule->items, rule->row_shift,
-                        rule->idle_items, rule->chunk_multiple);
+                        rule->idle_items, rule->slab_multiple);
+}
+
+static const char *dependence(const struct kernel_step *step) {
+    return step->is_dependent ? "true" : "false";
 }
 
 static void write_launch(const struct exported_kernel *kernel, struct text *out) {
@@ -151,17 +155,17 @@ static void write_launch(const struct exported_kernel *kernel, struct text *out)
                     kernel->c->launch.grid);
     else
         text_printf(out, "    u64 blocks = %s;\n", blocks_formula(kernel));
-    const char *dependent = kernel->gen.plan->is_dependent ? "true" : "false";
     for (size_t k = 0; k + 1 < kernel->gen.step_count; k++) {
         const struct kernel_step *step = &kernel->gen.steps[k].kernel;
         text_printf(out,
                     "    if (cudaError_t status = launch<%s, 0, %s>(args, %" PRIu32 ", stream))\n"
                     "        return status;\n",
-                    step->entry, dependent, step->grid[0]);
+                    step->entry, dependence(step), step->grid[0]);
     }
     uint32_t spare = kernel->gen.rule.spare_shared_bytes;
     text_printf(out, "    return launch<elementwise, %" PRIu32 ", %s",
-                kernel->gen.shared_bytes - spare, dependent);
+                kernel->gen.shared_bytes - spare,
+                dependence(&kernel->gen.steps[kernel->gen.step_count - 1].kernel));
     if (spare)
         text_printf(out, ", %" PRIu32, spare);
     text_add(out, ">(args, blocks, stream);\n");
@@ -175,9 +179,9 @@ static void write_stage_launches(const struct exported_kernel *kernel, struct te
         const char *blocks = stage && !kernel->c->launch.grid
                                  ? arena_printf(kernel->arena, "stage_blocks<%s>(args)", stage)
                                  : arena_printf(kernel->arena, "%" PRIu32, step->grid[0]);
-        const char *launch = arena_printf(
-            kernel->arena, "launch_stage<%s, %" PRIu32 ", %s>(args, %s, stream)", step->entry,
-            step->block[0], gen->plan->is_dependent ? "true" : "false", blocks);
+        const char *launch =
+            arena_printf(kernel->arena, "launch_stage<%s, %" PRIu32 ", %s>(args, %s, stream)",
+                         step->entry, step->block[0], dependence(step), blocks);
         if (condition)
             launch = arena_printf(kernel->arena, "%s ? %s : cudaSuccess", condition, launch);
         if (k + 1 < gen->step_count)

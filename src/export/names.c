@@ -23,13 +23,15 @@ static const char taken_words[] =
     " args b8 bits_as blocks cdiv context convert draws elementwise flat_blocks is_aligned lane "
     "launch"
     " look_up round_stochastically rows set_value splat status table tabulate tiled_blocks"
-    " chunk convert_overflowing divide_for_codes group launch_stage online_softmax pack positions "
+    " slab convert_overflowing divide_by_uniform divide_for_codes divide_nearly group in_shared "
+    "launch_stage online_softmax pack positions "
     "reciprocal_of"
-    " stage_blocks times view ";
+    " stage_blocks sum_of_magnitudes times view ";
 
 /* The generated code numbers these. */
-static const char *const numbered_words[] = {"copy",       "loaded",    "packs", "pad", "parts",
-                                             "reciprocal", "reduction", "stage", "v"};
+static const char *const numbered_words[] = {"copy",      "input", "kept",  "loaded",
+                                             "packs",     "pad",   "parts", "reciprocal",
+                                             "reduction", "stage", "v"};
 
 static bool is_numbered(const char *name) {
     for (size_t k = 0; k < COUNT_OF(numbered_words); k++) {

@@ -21,8 +21,9 @@ int arithmetic_instructions(const struct bench_case *c, const struct node *node)
     case NODE_RSQRT:
     case NODE_EXP:
     case NODE_EXP2:
-    case NODE_TANH:
         return 10;
+    case NODE_TANH:
+        return 16;
     default:
         return node_ops[node->op].is_approximate ? 30 : 1;
     }

@@ -211,6 +211,36 @@ static bool is_from_integer(const struct program *program, int position) {
     return node->op == NODE_CAST && !dtype_is_float(program->nodes[node->arguments[0]].type);
 }
 
+/* As in sigmoid and silu: a division by 1 + exp(...), whose last bit is free. */
+static bool may_divide_nearly(const struct node *nodes, const struct node *quotient) {
+    const struct node *divisor = &nodes[quotient->arguments[1]];
+    const struct node *one = &nodes[divisor->arguments[0]];
+    return quotient->slack_ulp > 0 && divisor->op == NODE_ADD && one->op == NODE_CONSTANT &&
+           one->value == 1 && nodes[divisor->arguments[1]].op == NODE_EXP;
+}
+
+/* C++ for one of the divisions in kernels/divide.cuh; NULL where each lane needs its own. */
+static const char *quotient_formula(struct codegen *gen, const struct node *node,
+                                    const enum uniformity *uniformity) {
+    const struct program *program = gen->c->program;
+    const int *operands = node->arguments;
+    if (node->type != DTYPE_F32 || body_approximates(gen->c, node) ||
+        node_uniformity(node, uniformity) == LANES_EQUAL)
+        return NULL;
+    const char *function = NULL;
+    if (gen->c->impl == IMPL_TUNED && may_divide_nearly(program->nodes, node))
+        function = "divide_nearly";
+    else if (gen->vector >= 4 && uniformity[operands[0]] == LANES_DIFFER &&
+             uniformity[operands[1]] != LANES_DIFFER)
+        function =
+            is_from_integer(program, operands[0]) ? "divide_by_uniform<true>" : "divide_by_uniform";
+    else
+        return NULL;
+    codegen_include(gen, "divide.cuh");
+    return arena_printf(&gen->plan->arena, "%s(%s, %s)", function, body_variable(gen, operands[0]),
+                        body_variable(gen, operands[1]));
+}
+
 /* C++ for the nodes that are computed a whole pack at a time; NULL for the others. */
 static const char *pack_formula(struct codegen *gen, const struct node *node,
                                 const enum uniformity *uniformity) {
@@ -223,14 +253,7 @@ static const char *pack_formula(struct codegen *gen, const struct node *node,
     case NODE_INPUT:
         return gen->tensor_names[node->slot];
     case NODE_DIVIDE:
-        if (node->type != DTYPE_F32 || body_approximates(gen->c, node) || gen->vector < 4 ||
-            uniformity[node->arguments[0]] != LANES_DIFFER ||
-            uniformity[node->arguments[1]] == LANES_DIFFER)
-            return NULL;
-        return arena_printf(arena, "fn::divide_by_uniform%s(%s, %s)",
-                            is_from_integer(gen->c->program, node->arguments[0]) ? "<true>" : "",
-                            body_variable(gen, node->arguments[0]),
-                            body_variable(gen, node->arguments[1]));
+        return quotient_formula(gen, node, uniformity);
     case NODE_RAND:
     case NODE_RANDN:
         return arena_printf(arena, "draws.template %s<%s>(%d)",
@@ -303,7 +326,8 @@ void emit_table(struct codegen *gen) {
     const struct table *table = gen->table;
     codegen_include(gen, "table.cuh");
     text_printf(&gen->body,
-                "struct Entries {\n    static INLINE auto apply(const Pack<%s, VECTOR> &%s) {\n",
+                "struct Entries {\n    template <int VECTOR>\n"
+                "    static INLINE auto apply(const Pack<%s, VECTOR> &%s) {\n",
                 cpp_type(gen->c->tensors[table->tensor].dtype), gen->tensor_names[table->tensor]);
     emit_nodes(gen, table->in_entry, -1);
     body_line(gen, "return %s;", body_variable(gen, table->node));

@@ -85,10 +85,25 @@ void codegen_operand(struct codegen *gen, const struct schedule *sched, int t) {
 }
 
 /* It needs sm_90, and a graph can capture it from CUDA 12.3 on. */
-bool codegen_uses_dependent_launch(const struct codegen *gen) {
-    return gen->c->impl == IMPL_TUNED && gen->c->launch.is_dependent &&
-           gen->facts->kind == DEVICE_CUDA && gen->facts->architecture >= 90 &&
+static bool can_launch_early(const struct codegen *gen) {
+    return gen->c->impl == IMPL_TUNED && gen->facts->kind == DEVICE_CUDA &&
+           gen->facts->architecture >= 90 &&
            (gen->is_exported || gen->facts->cuda_version >= 12030);
+}
+
+bool codegen_uses_dependent_launch(const struct codegen *gen) {
+    return can_launch_early(gen) && gen->c->launch.is_dependent;
+}
+
+void codegen_chain_kernels(struct codegen *gen) {
+    gen->is_chained = can_launch_early(gen) && !gen->c->launch.is_serial;
+}
+
+void codegen_order_kernel(struct codegen *gen, bool is_first, bool is_last) {
+    if (gen->plan->is_dependent || (gen->is_chained && !is_first))
+        text_add(&gen->kernels, "    wait_for_previous_kernel();\n");
+    if (gen->plan->is_dependent || (gen->is_chained && !is_last))
+        text_add(&gen->kernels, "    let_next_kernel_start();\n");
 }
 
 void codegen_declare_kernel(struct codegen *gen, const char *name) {
@@ -110,8 +125,7 @@ void codegen_elementwise_kernel(struct codegen *gen) {
     if (gen->prefetching_blocks)
         emit_loop_call(gen,
                        arena_printf(&gen->plan->arena, "prefetch<%d>", gen->prefetching_blocks));
-    if (gen->plan->is_dependent)
-        text_add(&gen->kernels, "    wait_for_previous_kernel();\n");
+    codegen_order_kernel(gen, true, true); /* After a table's kernel, the lookup itself waits. */
     emit_loop_call(gen, "run");
     text_add(&gen->kernels, "}\n");
 }
@@ -151,7 +165,7 @@ void codegen_add_launch(struct codegen *gen, struct launch_call launch) {
         .grid = {(uint32_t)blocks, 1, 1},
         .block = {(uint32_t)gen->block, 1, 1},
         .shared_bytes = gen->shared_bytes,
-        .is_dependent = gen->plan->is_dependent,
+        .is_dependent = gen->plan->is_dependent || (gen->is_chained && gen->step_count > 0),
         .arguments = (const unsigned char *)words,
         .argument_bytes = word_count * sizeof *words,
         .parameter_positions = &only_parameter,

@@ -38,7 +38,7 @@ struct launch_rule {
     uint32_t spare_shared_bytes; /* The part of a launch's that only holds blocks back. */
     /* So many elements make so many packs or tiles. 0 for a flat loop over a single row. */
     uint64_t elements, items;
-    uint64_t idle_items, row_shift, chunk_multiple; /* Of a flat loop. */
+    uint64_t idle_items, row_shift, slab_multiple; /* Of a flat loop. */
     uint64_t index_margin; /* How far past a tensor's end a thread may compute an index. */
 
     /* Of a plan of stages. Where rows are free, its only size is their number. */
@@ -73,6 +73,7 @@ struct codegen {
     enum uniformity uniformity[MAX_TENSORS];
     const struct table *table; /* NULL where the body computes every node. */
     uint32_t shared_bytes;     /* Of each launch. */
+    bool is_chained;           /* Each kernel but the first is a programmatic dependent. */
     int prefetching_blocks;    /* Of a flat loop with dependent launch. */
 
     int depth; /* How many blocks of the body are open, for its indentation. */
@@ -95,6 +96,11 @@ struct codegen codegen_start(const struct bench_case *c, const struct device_fac
                              struct plan *plan);
 void codegen_include(struct codegen *gen, const char *file);
 bool codegen_uses_dependent_launch(const struct codegen *gen);
+/* Lets each kernel of the plan be launched while the one before it runs, where the GPU can. The
+ * first still waits for all earlier work, so two runs of the plan do not overlap. */
+void codegen_chain_kernels(struct codegen *gen);
+/* Writes a kernel's first statements, which order it with its neighbours in the plan. */
+void codegen_order_kernel(struct codegen *gen, bool is_first, bool is_last);
 const char *cpp_type(enum dtype dtype);
 const char *cpp_role(const struct tensor *tensor);
 

@@ -7,7 +7,7 @@
 enum {
     CACHE_SHARE = 8, /* Data stay in the L2 cache while an eighth of its size streams through. */
     NEGLIGIBLE_SHARE = 256,
-    LEAST_SLICE_CHUNKS = 32, /* Rounding up to whole chunks then adds few idle blocks. */
+    LEAST_SLICE_SLABS = 32, /* Rounding up to whole slabs then adds few idle blocks. */
 };
 
 struct schedule flat_schedule(const struct bench_case *c, const struct space *space, int vector) {
@@ -40,18 +40,18 @@ static bool rereads_along(const struct bench_case *c, const struct loops *loops,
     return traffic > cache_bytes / CACHE_SHARE && reread > traffic / NEGLIGIBLE_SHARE;
 }
 
-/* Chunks go in order, unless an input that is broadcast along a slow dimension would leave the L2
+/* Slabs go in order, unless an input that is broadcast along a slow dimension would leave the L2
  * cache before its next use. Then that dimension's slices are interleaved. */
-static struct loops chunk_order(const struct codegen *gen, const struct loops *loops,
-                                uint64_t chunks) {
+static struct loops slab_order(const struct codegen *gen, const struct loops *loops,
+                               uint64_t slabs) {
     struct loops order = {0};
     for (int d = 1; d < loops->rank && !order.rank; d++) {
         if (!rereads_along(gen->c, loops, d, gen->facts->l2_bytes))
             continue;
         struct loops slower = loops_part(loops, d + 1, loops->rank);
         int64_t groups = loops_size(&slower), slices = loops->dimensions[d].extent;
-        int64_t length = (int64_t)cdiv(chunks, groups * slices);
-        if (length < LEAST_SLICE_CHUNKS)
+        int64_t length = (int64_t)cdiv(slabs, groups * slices);
+        if (length < LEAST_SLICE_SLABS)
             continue;
         loops_add(&order, (struct dimension){slices, {length}});
         loops_add(&order, (struct dimension){length, {1}});
@@ -59,7 +59,7 @@ static struct loops chunk_order(const struct codegen *gen, const struct loops *l
         order.dimensions[order.rank++] = (struct dimension){groups, {slices * length}};
     }
     if (!order.rank)
-        order = (struct loops){1, {{(int64_t)chunks, {1}}}};
+        order = (struct loops){1, {{(int64_t)slabs, {1}}}};
     return order;
 }
 
@@ -99,17 +99,17 @@ void plan_flat(struct codegen *gen, const struct space *space, const char *draws
         codegen_operand(gen, &sched, t);
     emit_indices_and_shifts(&gen->types, &sched);
 
-    uint64_t chunk_items = (uint64_t)gen->block * gen->unroll;
+    uint64_t slab_items = (uint64_t)gen->block * gen->unroll;
     uint64_t idle = sched.origins[sched.out] / sched.vector % WARP;
-    struct loops order = chunk_order(gen, &space->loops, cdiv(idle + items, chunk_items));
-    uint64_t chunks = loops_size(&order);
-    gen->wide_index |= chunks * chunk_items * (sched.rows.rank ? 1 : sched.vector) > INT32_MAX;
+    struct loops order = slab_order(gen, &space->loops, cdiv(idle + items, slab_items));
+    uint64_t slabs = loops_size(&order);
+    gen->wide_index |= slabs * slab_items * (sched.rows.rank ? 1 : sched.vector) > INT32_MAX;
     gen->rule.elements = sched.rows.rank ? columns : 0;
     gen->rule.items = sched.rows.rank ? row_packs : 0;
     gen->rule.idle_items = idle;
     gen->rule.row_shift = sched.rows.rank ? 0 : (uint64_t)schedule_row_shift(&sched, 0, 0);
-    gen->rule.chunk_multiple = (uint64_t)order.dimensions[order.rank - 1].strides[0];
-    gen->rule.index_margin += gen->rule.chunk_multiple * chunk_items * sched.vector;
+    gen->rule.slab_multiple = (uint64_t)order.dimensions[order.rank - 1].strides[0];
+    gen->rule.index_margin += gen->rule.slab_multiple * slab_items * sched.vector;
     text_add(&gen->types, "using Loop = Flat<Body, Indices, Alignment, ");
     emit_map(&gen->types, &order, 0);
     text_printf(&gen->types, ", %llu, %s>;\n", sched.rows.rank ? (unsigned long long)row_packs : 0,
@@ -118,10 +118,10 @@ void plan_flat(struct codegen *gen, const struct space *space, const char *draws
 
     uint64_t sizes[FLAT_SIZE_COUNT];
     flat_sizes(
-        (struct flat_extent){columns, items, idle, chunks, chunk_items, sched.shifts_rows, ragged},
+        (struct flat_extent){columns, items, idle, slabs, slab_items, sched.shifts_rows, ragged},
         sizes);
     gen->size_count = COUNT_OF(sizes);
     if (gen->table)
         table_add_launch(gen, sizes);
-    codegen_add_elementwise(gen, chunks, sizes, space->displacements);
+    codegen_add_elementwise(gen, slabs, sizes, space->displacements);
 }

@@ -1,7 +1,7 @@
 /* Memory is fastest with just enough loads in flight, to addresses that lie close together. These
  * rules were measured on the H100 and the H200:
  *
- * - The grid has a block for every chunk. A resident grid lets blocks drift apart in memory.
+ * - The grid has a block for every slab. A resident grid lets blocks drift apart in memory.
  * - Each SM keeps peak bandwidth * 2.45 us / SMs in flight, by unrolling, block size, or unused
  *   shared memory that holds blocks back. Less starves the memory, and more costs about 1%.
  * - A thread moves at least 32 bytes. With 24, quantisation takes 4% longer.
@@ -127,10 +127,13 @@ static int unroll_for_writing(const struct codegen *gen) {
     return is_plain_fill(gen) ? 1 : is_compute_bound(gen) ? MAX_UNROLL : STORES_PER_THREAD;
 }
 
-/* For only a few waves, half as many blocks launch sooner. Dependent launch hides that time. */
+/* For only a few waves, half as many blocks launch sooner. Dependent launch hides that time, and a
+ * thread with much to do loses more: 5% for SwiGLU, or with three inputs. */
 static bool is_launch_bound(const struct codegen *gen, uint64_t items) {
     uint64_t threads = gen->facts->resident_threads;
-    return !case_is_random(gen->c) && !codegen_uses_dependent_launch(gen) && items > threads / 4 &&
+    bool does_little = !case_is_random(gen->c) && arithmetic_is_light(gen) &&
+                       occupancy_pack_bytes(gen) < 2 * (uint64_t)LEAST_BYTES_PER_THREAD;
+    return does_little && !codegen_uses_dependent_launch(gen) && items > threads / 4 &&
            items < LEAST_WAVES * threads;
 }
 

@@ -127,13 +127,13 @@ void plan_sorted_permutation(struct codegen *gen) {
     codegen_bits(gen, DTYPE_U64, c->rng.offset);
     emit_kernels(gen, &sorting);
 
-    uint64_t chunk = (uint64_t)gen->block * gen->vector;
+    uint64_t slab = (uint64_t)gen->block * gen->vector;
     for (size_t k = 0; k < layout.piece_count; k++)
-        add_launch(gen, &sorting, "keys", cdiv(layout.pieces[k].count, chunk), &layout.pieces[k]);
+        add_launch(gen, &sorting, "keys", cdiv(layout.pieces[k].count, slab), &layout.pieces[k]);
     whole.offset = layout.shuffle_offset;
     if (!sorting.bins) {
         add_sort(gen, &sorting);
-        add_launch(gen, &sorting, "ties", cdiv(c->count, chunk), &whole);
+        add_launch(gen, &sorting, "ties", cdiv(c->count, slab), &whole);
         return;
     }
     if (sorting.bins > 1) {

@@ -109,6 +109,7 @@ const struct table *table_choose(const struct codegen *gen) {
 }
 
 void table_emit_kernel(struct codegen *gen) {
+    codegen_chain_kernels(gen);
     codegen_declare_kernel(gen, "tabulate");
     text_printf(&gen->kernels, "    fill_table<%s, Entries>(table);\n}\n\n",
                 cpp_type(gen->c->tensors[gen->table->tensor].dtype));
@@ -116,6 +117,6 @@ void table_emit_kernel(struct codegen *gen) {
 
 void table_add_launch(struct codegen *gen, const uint64_t *sizes) {
     static const struct pointer_slot unused[MAX_TENSORS];
-    uint64_t blocks = cdiv(TABLE_ENTRIES, (uint64_t)gen->block * gen->vector);
+    uint64_t blocks = cdiv(TABLE_ENTRIES, (uint64_t)gen->block);
     codegen_add_launch(gen, (struct launch_call){"tabulate", blocks, sizes, unused});
 }

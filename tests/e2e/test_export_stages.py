@@ -34,6 +34,9 @@ SAMPLE = [
     STORE,
     {"name": "columns", "expr": "x - mean(x, axis=0)", "shape": [5003, 12]},
     {"name": "tiles", "expr": "sum(x, block=[4, 4]) + sum(x, block=[8, 4])", "shape": [4, 12]},
+    {"name": "odd", "op": "softmax", "dtype": "bf16", "shape": [70, 7]},
+    # It takes a cluster, which neither the CPU nor an older GPU has.
+    {"name": "long", "op": "softmax", "shape": [2, 8200]},
     {"name": "dot", "op": "dot", "size": 4096},
 ]
 

@@ -49,6 +49,18 @@ def test_division_of_integers_by_one_value_a_row_is_correctly_rounded(gpuelem, d
     assert "divide_by_uniform<true>" in (gpuelem.folder / "src" / "0.cu").read_text()
 
 
+def test_a_sigmoid_s_division_meets_its_bound_where_the_divisor_overflows(gpuelem, device):
+    expr, outputs = "a = silu(x); b = sigmoid(x)", {"a": {}, "b": {}}
+    inputs = {"any": save_hostile(gpuelem, "x.npy", (900, 64)), "low": {"range": [-110, -60]}}
+    cases = [
+        {"name": name, "expr": expr, "shape": [900, 64], "inputs": {"x": x}, "outputs": outputs}
+        for name, x in inputs.items()
+    ]
+    for result in gpuelem.verify(cases, "--emit-source", "src", device=device).passed():
+        assert result["check"]["accuracy"] == "strict"
+    assert "divide_nearly" in (gpuelem.folder / "src" / "0.cu").read_text()
+
+
 def test_saturation_and_extremes_keep_their_edges(gpuelem, device):
     types = ["i8", "u8", "i16", "u16", "i32", "u32"]
     case = {

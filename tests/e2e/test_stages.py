@@ -88,6 +88,42 @@ FORMULAS = {
         {"op": "layernorm", "shape": [5, 1001], "inputs": {"x": {"offset": 3}}},
         layernorm,
     ),
+    "short odd rows in place": (
+        {"expr": "x = x / sum(abs(x))", "shape": [777, 7], "inputs": {"x": {"offset": 3}}},
+        lambda t: {"x": t.x / total(abs(t.x))},
+    ),
+    "short odd blocks": (
+        {"expr": "x - amax(x, block=5)", "shape": [1003], "dtype": "bf16"},
+        lambda t: t.x - spread(by_blocks(np.maximum, t.x, 5), t.x, 5),
+    ),
+    "extremes of 16 bits": (
+        {
+            "expr": "a = amax(x); b = amin(x); c = amax(abs(x)); d = amin(abs(x))",
+            "shape": [9, 328],
+            "dtype": "f16",
+            "outputs": {name: {} for name in "abcd"},
+        },
+        lambda t: {"a": amax(t.x), "b": -amax(-t.x), "c": amax(abs(t.x)), "d": -amax(-abs(t.x))},
+    ),
+    "a slow function in two passes": (
+        {"expr": "h = silu(x); h / sum(h * h)", "shape": [5, 20_000]},
+        lambda t: (h := t.x / (1 + np.exp(-t.x))) / total(h * h),
+    ),
+    "a long variance about a large mean": (
+        {
+            "expr": "d = x - mean(x); mean(d * d)",
+            "shape": [2, 300_007],
+            "inputs": {"x": {"range": [99, 101]}},
+        },
+        lambda t: t.x.var(1, keepdims=True),
+    ),
+    "two variances of columns": (
+        {
+            "expr": "d = x - mean(x, axis=0); sum(d * d, axis=0) + mean(d * d, axis=0)",
+            "shape": [5003, 12],
+        },
+        lambda t: 5004 * t.x.var(0, keepdims=True),
+    ),
     "few long rows": (
         {"op": "softmax", "shape": [2, 300_007], "inputs": {"x": {"range": [-9, 9]}}},
         lambda t: softmax(t.x),
@@ -268,7 +304,7 @@ def test_draws_beside_a_reduction_are_those_of_the_elements(gpuelem, device):
 def test_a_quantisers_short_division_gives_the_codes_of_a_plain_one(gpuelem, device):
     """Every bf16 value meets ordinary, extreme, negative and special scales."""
     np.save(gpuelem.folder / "x.npy", np.arange(1 << 16).astype(np.uint16)[None].repeat(16, 0))
-    scales = [3, 0.1, 1 / 448, 7e-13, 1e-12, 1e12, 2e12, 1e-40, 1e38, -5, 0, np.inf, np.nan]
+    scales = [3, 0.1, 1 / 448, 8e-19, 9e-19, 1e18, 2e18, 1e-40, 2**-100, -5, 0, np.inf, np.nan]
     np.save(gpuelem.folder / "s.npy", np.float32([*scales, 1, 1 - 2**-24, 1 + 2**-23])[:, None])
     case = {
         "expr": "a = x / s; b = clamp(round(x / s), -127, 127); c = amax(x)",
@@ -354,8 +390,9 @@ def test_inputs_that_alternate_in_one_buffer(gpuelem, device):
 
 @pytest.mark.gpu
 @pytest.mark.parametrize("dtype", ["bf16", "f32"])
-def test_rows_of_every_size_of_team(gpuelem, dtype):
+@pytest.mark.parametrize("op", ["softmax", "layernorm"])
+def test_rows_of_every_size_of_team(gpuelem, op, dtype):
     lengths = [1, 3, 8, 31, 64, 129, 768, 1025, 7168, 32768, 32776, 50257, 128256, 262152]
     variants = [{"shape": [300 if length < 1e5 else 5, length]} for length in lengths]
-    case = {"op": "softmax", "dtype": dtype}
-    agree_with_numpy(gpuelem, "cuda", case, lambda t: softmax(t.x), variants)
+    reference = layernorm if op == "layernorm" else lambda t: softmax(t.x)
+    agree_with_numpy(gpuelem, "cuda", {"op": op, "dtype": dtype}, reference, variants)

@@ -27,8 +27,7 @@ static void mark_needed(const struct bench_case *c, struct stage *stage) {
         if (!stage->passes[k])
             continue;
         stage->is_needed[k] = true;
-        bool is_online = stage->is_online && softmax_maximum(program, k) != NO_NODE &&
-                         stage->passes[softmax_maximum(program, k)];
+        bool is_online = stage_online_leader(program, stage, k) != NO_NODE;
         stage->is_needed[program->nodes[k].arguments[0]] |=
             stage->kind != STAGE_COMBINE && !is_online;
     }
@@ -73,7 +72,10 @@ static void add_reduction(struct stages *stages, struct stage *stage, int node, 
     const struct bench_case *c = stages->gen->c;
     const struct grouping *constant = &stages->groups[node].constant;
     struct shape shape = grouping_shape(constant, &c->shape);
-    enum dtype dtype = c->program->nodes[node].type;
+    /* A part of a variance leaves its count beside its squares. */
+    int leader = holds_parts ? stage_online_leader(c->program, stage, node) : NO_NODE;
+    bool has_count = leader != NO_NODE && c->program->nodes[leader].op == NODE_MEAN;
+    enum dtype dtype = has_count ? DTYPE_U64 : c->program->nodes[node].type;
     struct growth count = {.step = shape_count(&shape)};
     if (stages->gen->rule.has_free_rows && constant->lengths[0] != WHOLE_AXIS)
         count = (struct growth){constant->lengths[0], shape_step(&shape, 0)};

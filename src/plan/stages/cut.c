@@ -3,17 +3,6 @@
 #include "base/list.h"
 #include "plan/stages/stage.h"
 
-int softmax_maximum(const struct program *program, int sum) {
-    const struct node *nodes = program->nodes, *term = &nodes[nodes[sum].arguments[0]];
-    const struct node *difference = &nodes[term->arguments[0]];
-    const struct node *maximum = &nodes[difference->arguments[1]];
-    bool matches = nodes[sum].op == NODE_SUM && term->op == NODE_EXP &&
-                   difference->op == NODE_SUBTRACT && maximum->op == NODE_AMAX &&
-                   maximum->slot == nodes[sum].slot &&
-                   maximum->arguments[0] == difference->arguments[0];
-    return matches ? difference->arguments[1] : NO_NODE;
-}
-
 static unsigned whole_dimensions(const struct grouping *grouping) {
     unsigned whole = 0;
     for (int d = 0; d < MAX_RANK; d++)
@@ -81,9 +70,7 @@ static bool number_passes(const struct stages *stages, struct stage *stage, cons
                 known_after[k] = known_after[node->arguments[a]];
         if (!node_ops[node->op].reduces || is_found[k])
             continue;
-        int maximum = stage->is_online ? softmax_maximum(program, k) : NO_NODE;
-        int before =
-            maximum != NO_NODE && stage->passes[maximum] ? known_after[k] - 1 : known_after[k];
+        int before = known_after[k] - (stage_online_leader(program, stage, k) != NO_NODE);
         bool joins = before < most_passes && skipped_by_reduction(stages, k) == stage->skipped &&
                      groupings_equal(&program->groupings[node->slot], &stage->grouping);
         known_after[k] = joins ? before + 1 : LATER;

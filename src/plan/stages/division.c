@@ -59,3 +59,18 @@ const enum division *choose_divisions(const struct codegen *gen, const struct st
     }
     return divisions;
 }
+
+int dividend_maximum(const struct program *program, int quotient, struct arena *arena) {
+    const struct node *nodes = program->nodes;
+    const int *operands = nodes[quotient].arguments;
+    bool *makes_divisor = arena_alloc(arena, (size_t)program->node_count, sizeof *makes_divisor);
+    makes_divisor[operands[1]] = true;
+    mark_stage_arguments(program, makes_divisor);
+    for (int k = 0; k < quotient; k++) {
+        const struct node *term = &nodes[nodes[k].arguments[0]];
+        if (makes_divisor[k] && nodes[k].op == NODE_AMAX && term->op == NODE_ABS &&
+            term->arguments[0] == operands[0])
+            return k;
+    }
+    return NO_NODE;
+}

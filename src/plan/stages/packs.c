@@ -3,8 +3,7 @@
 
 enum {
     LEAST_SHIFTED_PACKS = 64, /* In a shorter row, the partial packs cost more than narrow ones. */
-    LONGEST_PACK = 16,
-    LONGEST_LONE_BLOCK = 32,
+    FEW_LANES = 4,
 };
 
 bool stage_walks(const struct stage *stage, int axis) {
@@ -91,15 +90,17 @@ int stage_element_bytes(const struct codegen *gen, const struct stage *stage) {
     return widest ? widest : (int)sizeof(float);
 }
 
-/* Longer packs then give a thread a whole block, with wide stores and no shuffles. */
-static bool quantises_small_blocks(const struct codegen *gen, const struct stage *stage) {
-    bool writes_codes = false;
-    for (int k = 0; k < stage->operand_count; k++) {
-        const struct stage_operand *operand = &stage->operands[k];
-        writes_codes |= operand->is_written && has_runs(operand) &&
-                        dtypes[operand->storage->dtype].bytes < stage_element_bytes(gen, stage);
-    }
-    return writes_codes && stage->axes[0].length > 1 && stage->axes[0].length <= LONGEST_LONE_BLOCK;
+uint64_t stage_pack_bytes(const struct codegen *gen, const struct stage *stage) {
+    return (uint64_t)stage->teams.vector * stage_element_bytes(gen, stage);
+}
+
+/* Across groups, each lane has its own accumulators and exchanges. Beyond one plain reduction, 8
+ * lanes take so many registers that a softmax of columns takes 20% longer. */
+static bool has_costly_lanes(const struct codegen *gen, const struct stage *stage) {
+    int reductions = 0;
+    for (int k = 0; k < gen->c->program->node_count; k++)
+        reductions += stage->passes[k] > 0;
+    return stage->axes[0].length == 1 && reductions + stage_stores_elements(gen, stage) > 1;
 }
 
 static int longest_vector(const struct codegen *gen, const struct stage *stage) {
@@ -111,8 +112,7 @@ static int longest_vector(const struct codegen *gen, const struct stage *stage) 
     if (stage_adds_atomically(gen, stage) || (stage->main && !has_runs(stage->main)))
         return 1;
     int vector = WIDEST_ACCESS / stage_element_bytes(gen, stage);
-    return quantises_small_blocks(gen, stage) ? (int)min_u64(2 * (uint64_t)vector, LONGEST_PACK)
-                                              : vector;
+    return has_costly_lanes(gen, stage) && vector > FEW_LANES ? FEW_LANES : vector;
 }
 
 /* Packs of 16 bytes where the main operand's rows are aligned for them. A long row that is not

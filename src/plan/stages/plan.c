@@ -28,11 +28,12 @@ void declare_stage_kernel(const struct stage_source *source) {
     int block = block_of(source), team = source->stage ? source->stage->teams.team : 1;
     text_printf(&gen->kernels, "%s__global__ void ", gen->is_exported ? "" : "extern \"C\" ");
     if (team > block)
-        text_printf(&gen->kernels, "__cluster_dims__(%d, 1, 1) ", team / block);
-    text_printf(&gen->kernels, "__launch_bounds__(%d) %s(const Arguments args) {\n", block,
-                source->entry);
-    if (gen->plan->is_dependent)
-        text_add(&gen->kernels, "    wait_for_previous_kernel();\n");
+        text_printf(&gen->kernels, "CLUSTER_OF(%d) ", team / block);
+    text_printf(&gen->kernels, "LAUNCH_BOUNDS(%d, %d) %s(const Arguments args) {\n", block,
+                source->stage ? source->stage->teams.least_blocks_per_sm : 0, source->entry);
+    const struct stages *stages = source->stages;
+    codegen_order_kernel(gen, source == stages->sources,
+                         source->stage == &stages->list[stages->count - 1]);
 }
 
 static void emit_stage_kernel(struct stages *stages, int k) {
@@ -43,7 +44,8 @@ static void emit_stage_kernel(struct stages *stages, int k) {
     source->blocks = stage_blocks(source->stage);
     emit_stage(source);
     declare_stage_kernel(source);
-    text_printf(&stages->gen->kernels, "    run_stage<%s>(args);\n}\n\n", source->name);
+    text_printf(&stages->gen->kernels, "    run_stage%s<%s>(args);\n}\n\n",
+                source->stage->teams.uses_shared ? "_in_shared" : "", source->name);
 }
 
 static void add_launch(struct codegen *gen, const struct stage_source *source) {
@@ -69,6 +71,8 @@ static const char *plan_name(const struct stages *stages) {
         return "stages";
     if (last->pass_count == 0)
         return "indexed";
+    if (last->teams.uses_shared)
+        return "shared";
     return last->teams.team > last->teams.block ? "cluster"
            : last->teams.is_resident            ? "registers"
                                                 : "passes";
@@ -87,6 +91,7 @@ void plan_stages(struct codegen *gen) {
     scratch_lay_out(&stages);
     gen->plan->name = plan_name(&stages);
     gen->plan->is_dependent = codegen_uses_dependent_launch(gen);
+    codegen_chain_kernels(gen);
 
     codegen_include(gen, "reduce.cuh");
     codegen_include(gen, "view.cuh");

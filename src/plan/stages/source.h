@@ -46,5 +46,11 @@ const char *operand_positions(struct stage_source *source, const struct stage_op
 const char *subscripted_tensor(struct stage_source *source, const struct node *node,
                                const char *run);
 
+/* source_reduction.c. The statements for one reduction: before its pass, in it, and C++ for its
+ * value after it. The first marks the nodes whose packs the second needs. */
+void declare_reduction(struct stage_source *source, int node, bool *is_term);
+void emit_addition(struct stage_source *source, int node);
+const char *reduction_result(struct stage_source *source, int node);
+
 /* source_body.c. The whole struct. */
 void emit_stage(struct stage_source *source);

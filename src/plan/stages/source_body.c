@@ -1,8 +1,11 @@
 /* The statements of a stage. What is constant in a group is computed once, between the passes. A
- * pass loads a chunk, computes the other nodes as any Body does, and reduces or stores them. */
+ * pass loads a slab, computes the other nodes as any Body does, and reduces or stores them. */
+#include "plan/arithmetic.h"
 #include "plan/body.h"
 #include "plan/stages/division.h"
 #include "plan/stages/source.h"
+
+enum { SLOW_INSTRUCTIONS = 10 };
 
 struct writer {
     struct stage_source *source;
@@ -14,8 +17,8 @@ struct writer {
     enum uniformity *uniformity;
     const enum division *divisions;
     bool *is_inverted; /* A divisor whose reciprocal is computed with it. */
-    bool *is_declared; /* Outside the passes: a constant, or the packs of a resident input. */
-    int *online_sums;  /* For a softmax's maximum, the sum that shares its pass; else 0. */
+    bool *is_declared; /* Outside the passes: a constant, or an input that is open. */
+    bool *is_kept;     /* An earlier pass has left its packs in registers. */
 };
 
 static bool *new_marks(const struct writer *w) {
@@ -28,13 +31,6 @@ static const char *variable(const struct writer *w, int node) {
 
 static const char *type_of(const struct writer *w, int node) {
     return cpp_type(w->program->nodes[node].type);
-}
-
-/* The maximum of which a sum is the online partner, or NO_NODE. */
-static int online_maximum(const struct writer *w, int sum) {
-    int maximum = w->stage->is_online ? softmax_maximum(w->program, sum) : NO_NODE;
-    return maximum != NO_NODE && w->stage->passes[maximum] && w->stage->passes[sum] ? maximum
-                                                                                    : NO_NODE;
 }
 
 static void analyse_nodes(struct writer *w) {
@@ -50,8 +46,6 @@ static void analyse_nodes(struct writer *w) {
         else if (leaf)
             w->uniformity[k] =
                 operand_lanes(stage, leaf).kind == LANES_SHARED ? LANES_EQUAL : LANES_DIFFER;
-        if (online_maximum(w, k) != NO_NODE)
-            w->online_sums[online_maximum(w, k)] = k;
     }
     w->divisions = choose_divisions(w->gen, stage, w->uniformity);
     for (int k = 0; k < w->program->node_count; k++)
@@ -101,12 +95,18 @@ static void emit_reciprocal(struct writer *w, int k) {
 static void emit_division(struct writer *w, int k) {
     const int *operands = w->program->nodes[k].arguments;
     codegen_include(w->gen, "divide.cuh");
-    if (w->divisions[k] == DIVISION_BY_PRODUCT)
-        body_line(w->gen, "const auto %s = times(%s, reciprocal%d);", variable(w, k),
-                  variable(w, operands[0]), operands[1]);
-    else
-        body_line(w->gen, "const auto %s = divide_for_codes(%s, %s[0], reciprocal%d[0]);",
-                  variable(w, k), variable(w, operands[0]), variable(w, operands[1]), operands[1]);
+    const char *dividend = variable(w, operands[0]);
+    if (w->divisions[k] == DIVISION_BY_PRODUCT) {
+        body_line(w->gen, "const auto %s = times(%s, reciprocal%d);", variable(w, k), dividend,
+                  operands[1]);
+        return;
+    }
+    int maximum = dividend_maximum(w->program, k, w->arena);
+    const char *bound = maximum == NO_NODE
+                            ? arena_printf(w->arena, "sum_of_magnitudes(%s)", dividend)
+                            : arena_printf(w->arena, "%s[0]", variable(w, maximum));
+    body_line(w->gen, "const auto %s = divide_for_codes(%s, %s[0], reciprocal%d[0], %s);",
+              variable(w, k), dividend, variable(w, operands[1]), operands[1], bound);
 }
 
 /* `item` is C++ for the pack's place. */
@@ -127,8 +127,8 @@ static void emit_value(struct writer *w, int k, const char *item) {
     else if (node_ops[node->op].scatters)
         body_line(w->gen, "%s, %s);",
                   subscripted_call(w, node,
-                                   node->op == NODE_SCATTER ? "scatter(chunk[pack], "
-                                                            : "scatter_add(chunk[pack], "),
+                                   node->op == NODE_SCATTER ? "scatter(slab[pack], "
+                                                            : "scatter_add(slab[pack], "),
                   variable(w, node->arguments[1]));
     else if (w->divisions[k] != DIVISION_AS_USUAL)
         emit_division(w, k);
@@ -146,23 +146,16 @@ static void emit_constants(struct writer *w, const bool *is_marked) {
     }
 }
 
-static void emit_load(struct writer *w, const struct stage_operand *leaf, const char *chunk) {
-    body_line(w->gen, "const auto loaded%d = %s.load(%s);", leaf->node,
-              operand_view(w->source, leaf), chunk);
+static bool is_loaded(const struct writer *w, const struct stage_operand *leaf) {
+    return leaf->storage && !leaf->is_written && !w->stage->is_constant[leaf->node];
 }
 
-/* `is_marked` is NULL for the inputs that change from group to group, which come from memory. */
-static void emit_loads(struct writer *w, const bool *is_marked, const char *chunk) {
-    const struct stage *stage = w->stage;
-    for (const struct stage_operand *leaf = stage->operands;
-         leaf < stage->operands + stage->operand_count; leaf++) {
-        if (!leaf->storage || leaf->is_written || stage->is_constant[leaf->node] ||
-            w->is_declared[leaf->node] ||
-            !(is_marked ? is_marked[leaf->node] : stage_loads_early(w->gen, stage, leaf)))
-            continue;
-        emit_load(w, leaf, chunk);
-        w->is_declared[leaf->node] = stage->teams.is_resident;
-    }
+/* A resident group's input is loaded here, and any other in each pass that needs it. */
+static void open_input(struct writer *w, const struct stage_operand *leaf) {
+    if (!w->is_declared[leaf->node])
+        body_line(w->gen, "const auto input%d = %s.open(group);", leaf->node,
+                  operand_view(w->source, leaf));
+    w->is_declared[leaf->node] = true;
 }
 
 static void open_block(struct writer *w, const char *start) {
@@ -175,16 +168,53 @@ static void close_block(struct writer *w, const char *end) {
     body_line(w->gen, "}%s", end);
 }
 
-/* Opens the loop over the chunks, and in it leaves `packsK` for each wanted node K. */
-static void open_pass(struct writer *w, const bool *is_wanted) {
+/* The compiler shares plain arithmetic between a resident group's passes, but not code that
+ * branches. It drops whatever is kept and never read. */
+static bool is_worth_keeping(const struct writer *w, int k) {
+    const struct node *node = &w->program->nodes[k];
+    return w->stage->teams.is_resident && !w->stage->is_constant[k] && !w->is_inverted[k] &&
+           (node->op == NODE_GATHER ||
+            arithmetic_instructions(w->gen->c, node) >= SLOW_INSTRUCTIONS);
+}
+
+static void emit_in_pass(struct writer *w, int k, bool keeps) {
+    const char *name = variable(w, k);
+    if (w->is_kept[k]) {
+        open_block(w, arena_printf(w->arena,
+                                   "const auto %s = Group<%s>::RESIDENT ? kept%d[pack] : [&]", name,
+                                   w->source->name, k));
+        emit_value(w, k, "slab[pack]");
+        body_line(w->gen, "return %s;", name);
+        close_block(w, "();");
+        return;
+    }
+    emit_value(w, k, "slab[pack]");
+    w->is_kept[k] = keeps;
+    if (keeps)
+        body_line(w->gen, "kept%d[pack] = %s;", k, name);
+}
+
+/* Opens the loop over the slabs, and in it leaves `packsK` for each wanted node K. */
+static void open_pass(struct writer *w, const bool *is_wanted, bool is_last) {
     bool *is_marked = new_marks(w), draws = false;
     memcpy(is_marked, is_wanted, (size_t)w->program->node_count * sizeof(bool));
     mark_stage_arguments(w->program, is_marked);
     emit_constants(w, is_marked);
-    if (w->stage->teams.is_resident)
-        emit_loads(w, is_marked, "group.chunk()");
-    open_block(w, "group.for_each_chunk([&](const auto &chunk)");
-    emit_loads(w, is_marked, "chunk");
+    const struct stage_operand *first = w->stage->operands, *end = first + w->stage->operand_count;
+    for (const struct stage_operand *leaf = first; leaf < end; leaf++)
+        if (is_loaded(w, leaf) && is_marked[leaf->node])
+            open_input(w, leaf);
+    bool *keeps = new_marks(w);
+    for (int k = 0; k < w->program->node_count && !is_last; k++) {
+        keeps[k] = is_marked[k] && !w->is_kept[k] && is_worth_keeping(w, k);
+        if (keeps[k])
+            body_line(w->gen, "[[maybe_unused]] Pack<Pack<%s, VECTOR>, UNROLL> kept%d;",
+                      type_of(w, k), k);
+    }
+    open_block(w, "group.for_each_slab([&](const auto &slab)");
+    for (const struct stage_operand *leaf = first; leaf < end; leaf++)
+        if (is_loaded(w, leaf) && is_marked[leaf->node])
+            body_line(w->gen, "const auto loaded%d = input%d.load(slab);", leaf->node, leaf->node);
     for (int k = 0; k < w->program->node_count; k++) {
         const struct node *node = &w->program->nodes[k];
         draws |= is_marked[k] && node_draws(node);
@@ -194,88 +224,36 @@ static void open_pass(struct writer *w, const bool *is_wanted) {
     open_block(w, "FOR_EACH (pack, UNROLL)");
     if (draws) {
         body_line(w->gen, "const auto context = %s;",
-                  operand_positions(w->source, stage_leaf(w->stage, NO_NODE), "chunk[pack]"));
+                  operand_positions(w->source, stage_leaf(w->stage, NO_NODE), "slab[pack]"));
         body_line(w->gen, "using Context = decltype(context);");
         emit_draws(w->gen, NULL);
     }
     for (int k = 0; k < w->program->node_count; k++) {
         if (is_marked[k] && !w->stage->is_constant[k])
-            emit_value(w, k, "chunk[pack]");
+            emit_in_pass(w, k, keeps[k]);
         if (is_wanted[k] && !node_ops[w->program->nodes[k].op].scatters)
             body_line(w->gen, "packs%d[pack] = %s;", k, variable(w, k));
     }
     close_block(w, "");
 }
 
-static void declare_reduction(struct writer *w, int k) {
-    const struct node *node = &w->program->nodes[k];
-    if (w->online_sums[k]) {
-        const struct node *sum = &w->program->nodes[w->online_sums[k]];
-        body_line(w->gen, "auto reduction%d = online_softmax<%s, %s>([](%s x) { return %s; });", k,
-                  type_of(w, k), w->source->name, type_of(w, k),
-                  body_lane_formula(w->gen, &w->program->nodes[sum->arguments[0]],
-                                    (const char *[]){"x"}));
-        return;
-    }
-    body_line(w->gen, "Reduction<%s, %s, %s> reduction%d;",
-              node_ops[node->op].sums ? "Sum"
-              : node->op == NODE_AMAX ? "Greatest"
-                                      : "Least",
-              type_of(w, k), w->source->name, k);
-}
-
-/* C++ for the chunk's terms of a reduction. */
-static const char *terms_of(struct writer *w, int k) {
-    if (w->stage->kind != STAGE_COMBINE)
-        return arena_printf(w->arena, "packs%d", w->program->nodes[k].arguments[0]);
-    body_line(w->gen, "const auto parts%d = bits_as<Pack<Pack<%s, 1>, UNROLL>>(%s.load(chunk));", k,
-              type_of(w, k), operand_view(w->source, stage_leaf(w->stage, k)));
-    return arena_printf(w->arena, "parts%d", k);
-}
-
-static void emit_addition(struct writer *w, int k) {
-    const char *terms = terms_of(w, k);
-    if (w->online_sums[k] && w->stage->kind == STAGE_COMBINE)
-        body_line(w->gen, "reduction%d.add(%s, chunk, &%s);", k, terms,
-                  terms_of(w, w->online_sums[k]));
-    else
-        body_line(w->gen, "reduction%d.add(%s, chunk);", k, terms);
-}
-
-static void emit_result(struct writer *w, int k) {
-    const struct stage *stage = w->stage;
-    int maximum = online_maximum(w, k);
-    const char *result = maximum == NO_NODE
-                             ? arena_printf(w->arena, "reduction%d.finish(group)", k)
-                             : arena_printf(w->arena, "reduction%d.sum.finish(group)", maximum);
-    unsigned reduced = 0;
-    for (int d = 0; d < stage->rank - (stage->kind == STAGE_COMBINE); d++)
-        reduced |= (unsigned)(stage->axes[d].length != 1) << d;
-    if (w->program->nodes[k].op == NODE_MEAN && stage->kind != STAGE_PARTS)
-        result = arena_printf(w->arena, "reduction%d.finish_mean(group, group.size<0x%X>())", k,
-                              reduced);
-    body_line(w->gen, "const auto %s = %s;", variable(w, k), result);
-    emit_reciprocal(w, k);
-    w->is_declared[k] = true;
-}
-
 static void emit_reducing_pass(struct writer *w, int pass) {
-    bool *is_term = new_marks(w), *accumulates = new_marks(w);
-    for (int k = 0; k < w->program->node_count; k++) {
-        accumulates[k] = w->stage->passes[k] == pass && online_maximum(w, k) == NO_NODE;
-        if (!accumulates[k])
-            continue;
-        is_term[w->program->nodes[k].arguments[0]] = w->stage->kind != STAGE_COMBINE;
-        declare_reduction(w, k);
-    }
-    open_pass(w, is_term);
-    for (int k = 0; k < w->program->node_count; k++)
-        if (accumulates[k])
-            emit_addition(w, k);
-    close_block(w, ");");
+    bool *is_term = new_marks(w);
     for (int k = 0; k < w->program->node_count; k++)
         if (w->stage->passes[k] == pass)
-            emit_result(w, k);
+            declare_reduction(w->source, k, is_term);
+    open_pass(w, is_term, false);
+    for (int k = 0; k < w->program->node_count; k++)
+        if (w->stage->passes[k] == pass)
+            emit_addition(w->source, k);
+    close_block(w, ");");
+    for (int k = 0; k < w->program->node_count; k++) {
+        if (w->stage->passes[k] != pass)
+            continue;
+        body_line(w->gen, "const auto %s = %s;", variable(w, k), reduction_result(w->source, k));
+        emit_reciprocal(w, k);
+        w->is_declared[k] = true;
+    }
 }
 
 static void emit_stores(struct writer *w) {
@@ -296,10 +274,10 @@ static void emit_stores(struct writer *w) {
             needs_pass = is_stored[w->program->results[t]] = true;
     if (!needs_pass)
         return;
-    open_pass(w, is_stored);
+    open_pass(w, is_stored, true);
     for (const struct stage_operand *output = stage->operands; output < end; output++)
         if (output->is_written && !stage_stores_by_group(stage, output))
-            body_line(w->gen, "%s.store(chunk, packs%d);", operand_view(w->source, output),
+            body_line(w->gen, "%s.store(slab, packs%d);", operand_view(w->source, output),
                       output->node);
     close_block(w, ");");
 }
@@ -315,7 +293,7 @@ void emit_stage(struct stage_source *source) {
     w.uniformity = arena_alloc(w.arena, (size_t)w.program->node_count, sizeof *w.uniformity);
     w.is_inverted = new_marks(&w);
     w.is_declared = new_marks(&w);
-    w.online_sums = arena_alloc(w.arena, (size_t)w.program->node_count, sizeof *w.online_sums);
+    w.is_kept = new_marks(&w);
     analyse_nodes(&w);
 
     gen->vector = stage->teams.vector;
@@ -324,8 +302,10 @@ void emit_stage(struct stage_source *source) {
     text_printf(&gen->body,
                 "\n    static INLINE void apply(const Arguments &args, Group<%s> &group) {\n",
                 source->name);
-    if (stage->teams.is_resident)
-        emit_loads(&w, NULL, "group.chunk()");
+    for (int k = 0; k < stage->operand_count && stage->teams.is_resident; k++)
+        if (is_loaded(&w, &stage->operands[k]) &&
+            (stage->teams.loads_all_early || operand_has_every_element(stage, &stage->operands[k])))
+            open_input(&w, &stage->operands[k]);
     for (int pass = 1; pass <= stage->pass_count; pass++)
         emit_reducing_pass(&w, pass);
     emit_stores(&w);

@@ -116,8 +116,21 @@ static const char *function_of_coordinates(struct stage_source *source, const ch
                         formula);
 }
 
-const char *operand_view(struct stage_source *source, const struct stage_operand *operand) {
+static bool is_in_shared(const struct stage *stage, const struct stage_operand *operand) {
+    return stage->teams.uses_shared && operand_is_dense(stage, operand);
+}
+
+static const char *operand_elements(struct stage_source *source,
+                                    const struct stage_operand *operand) {
     const char *elements = storage_elements(source, operand->storage);
+    return is_in_shared(source->stage, operand)
+               ? arena_printf(&source->gen->plan->arena, "in_shared<%d>(%s, group)",
+                              (int)(operand - source->stage->operands), elements)
+               : elements;
+}
+
+const char *operand_view(struct stage_source *source, const struct stage_operand *operand) {
+    const char *elements = operand_elements(source, operand);
     const char *offset = function_of_coordinates(source, offset_formula(source, operand));
     const char *is_first = operand->is_written ? first_formula(source, operand) : NULL;
     return arena_printf(&source->gen->plan->arena, "view<%s>(%s, %s%s%s)",
@@ -175,16 +188,31 @@ static void emit_constants(struct stage_source *source) {
         whole_packs = is_specialised(source->gen)
                           ? stage_run_length(stage, 0) / teams->vector / teams->team
                           : (stage_run_length(stage, 0) - 1) / teams->vector / teams->team;
+    text_printf(
+        &source->gen->body,
+        "    static constexpr int BLOCK = %d, VECTOR = %d, UNROLL = %d, TEAM = %d, ROUNDS = %d;\n"
+        "    static constexpr int RANK = %d, MOST_SHIFT = %d, WHOLE_PACKS = %d;\n"
+        "    static constexpr u32 CUT = 0x%X, WALKED = 0x%X, SHORT_RUNS = 0x%X;\n"
+        "    static constexpr bool ACROSS = %s, RAGGED = %s, RESIDENT = %s, SPLIT = %s;\n"
+        "    using At = const Pack<Index, RANK> &;\n\n",
+        teams->block, teams->vector, teams->unroll, teams->team, teams->rounds, stage->rank,
+        teams->shifts_rows ? teams->vector - 1 : 0, (int)whole_packs, cut, walked, short_runs,
+        cpp_bool(teams->is_across), cpp_bool(teams->is_ragged), cpp_bool(teams->is_resident),
+        cpp_bool(stage->kind == STAGE_PARTS));
+}
+
+static void emit_copies(struct stage_source *source, const char *function, bool are_written) {
+    const struct stage *stage = source->stage;
     text_printf(&source->gen->body,
-                "    static constexpr int BLOCK = %d, VECTOR = %d, UNROLL = %d, TEAM = %d;\n"
-                "    static constexpr int RANK = %d, MOST_SHIFT = %d, WHOLE_PACKS = %d;\n"
-                "    static constexpr u32 CUT = 0x%X, WALKED = 0x%X, SHORT_RUNS = 0x%X;\n"
-                "    static constexpr bool ACROSS = %s, RAGGED = %s, RESIDENT = %s, SPLIT = %s;\n"
-                "    using At = const Pack<Index, RANK> &;\n\n",
-                teams->block, teams->vector, teams->unroll, teams->team, stage->rank,
-                teams->shifts_rows ? teams->vector - 1 : 0, (int)whole_packs, cut, walked,
-                short_runs, cpp_bool(teams->is_across), cpp_bool(teams->is_ragged),
-                cpp_bool(teams->is_resident), cpp_bool(stage->kind == STAGE_PARTS));
+                "    static INLINE void %s([[maybe_unused]] const Arguments &args,\n"
+                "                               [[maybe_unused]] const Group<%s> &group) {\n",
+                function, source->name);
+    for (int k = 0; k < stage->operand_count; k++)
+        if (stage->operands[k].is_written == are_written &&
+            is_in_shared(stage, &stage->operands[k]))
+            text_printf(&source->gen->body, "        %s.%s();\n",
+                        operand_elements(source, &stage->operands[k]), function);
+    text_add(&source->gen->body, "    }\n");
 }
 
 void emit_stage_layout(struct stage_source *source) {
@@ -211,4 +239,9 @@ void emit_stage_layout(struct stage_source *source) {
                     "        return int((%d + %s) %% VECTOR);\n    }\n",
                     (int)(stage->main->storage->origin % stage->teams.vector),
                     offset_formula(source, stage->main));
+    if (stage->teams.uses_shared) {
+        codegen_include(source->gen, "shared.cuh");
+        emit_copies(source, "copy_in", false);
+        emit_copies(source, "copy_out", true);
+    }
 }

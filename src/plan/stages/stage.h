@@ -46,8 +46,10 @@ struct stage_axis {
 
 /* How threads share the work. kernels/stages/group.cuh explains each field. */
 struct teams {
-    int block, vector, unroll, team;
-    bool is_across, is_ragged, is_resident, shifts_rows;
+    int block, vector, unroll, team, rounds;
+    int least_blocks_per_sm; /* Caps the registers. 0 leaves them to the compiler. */
+    bool loads_all_early;    /* Weights are loaded with the rest, and not when a pass needs them. */
+    bool is_across, is_ragged, is_resident, shifts_rows, uses_shared;
 };
 
 enum stage_kind {
@@ -65,7 +67,7 @@ struct stage {
     /* By node: the pass that finds a reduction of this stage, from 1. 0 for all other nodes. */
     int *passes;
     int pass_count;
-    bool is_online; /* A softmax's maximum and sum share a pass. */
+    bool is_online; /* The two reductions of a softmax or a variance share a pass. */
 
     /* stage_arrange fills in the rest. */
     int rank;
@@ -116,8 +118,14 @@ void scratch_lay_out(struct stages *stages);
 
 /* cut.c. Fills the list. */
 void cut_into_stages(struct stages *stages);
-/* For sum(exp(x - amax(x))), the node of that maximum. NO_NODE for any other node. */
+
+/* online.c. Each gives NO_NODE for any other node. */
+/* For sum(exp(x - amax(x))), the node of that maximum. */
 int softmax_maximum(const struct program *program, int sum);
+/* The same, or for a variance, the node of its mean. */
+int online_leader(const struct program *program, int sum);
+/* That node, where the two share a pass of this stage. */
+int stage_online_leader(const struct program *program, const struct stage *stage, int sum);
 
 /* arrange.c */
 void stage_arrange(struct stages *stages, struct stage *stage);
@@ -141,6 +149,7 @@ int64_t stage_run_length(const struct stage *stage, int axis);
 /* How many groups there are, with a pack of them as one, and how many packs each has. */
 uint64_t stage_groups(const struct stage *stage);
 uint64_t stage_packs(const struct stage *stage);
+uint64_t stage_pack_bytes(const struct codegen *gen, const struct stage *stage);
 /* Of the main operand, or else of the widest tensor that subscripts reach. */
 int stage_element_bytes(const struct codegen *gen, const struct stage *stage);
 
@@ -150,11 +159,23 @@ struct lanes {
 };
 struct lanes operand_lanes(const struct stage *stage, const struct stage_operand *operand);
 
+/* traffic.c */
+/* Whether the operand comes from memory or goes there, and is not reused from the cache. */
+bool operand_has_every_element(const struct stage *stage, const struct stage_operand *operand);
+/* Whether the elements of neighbouring groups follow each other in memory, with no gaps. */
+bool operand_is_dense(const struct stage *stage, const struct stage_operand *operand);
+/* How many inputs come from memory; at least 1. */
+uint64_t stage_streams(const struct stage *stage);
+/* That it reads and writes for each element. */
+uint64_t stage_moved_bytes(const struct stage *stage);
+bool stage_stores_elements(const struct codegen *gen, const struct stage *stage);
+/* Whether it passes over a group's elements more than once. */
+bool stage_reads_again(const struct codegen *gen, const struct stage *stage);
+/* For each byte that it moves, if a thread has so many elements. */
+double stage_instructions(const struct codegen *gen, const struct stage *stage, uint64_t elements);
+
 /* teams.c */
 void stage_choose_teams(const struct codegen *gen, struct stage *stage);
 /* Into how many parts its groups should be split: 1 for none. */
 int64_t stage_choose_parts(const struct codegen *gen, const struct stage *stage);
-/* Whether a resident stage loads an input at its start, and not when a pass first needs it. */
-bool stage_loads_early(const struct codegen *gen, const struct stage *stage,
-                       const struct stage_operand *input);
 uint64_t stage_blocks(const struct stage *stage);

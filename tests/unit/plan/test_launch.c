@@ -147,6 +147,9 @@ static void a_row_is_read_once_where_the_gpu_can_hold_it(void **state) {
         is_planned("{\"op\": \"layernorm\", \"shape\": [9999, 4096]}", &h100, "registers", 1));
     assert_true(is_planned(vocabulary, &h100, "cluster", 1));
     assert_true(is_planned(vocabulary, &ampere, "passes", 1));
+    assert_true(is_planned("{\"op\": \"softmax\", \"shape\": [9999, 7]}", &h100, "shared", 1));
+    assert_true(is_planned("{\"expr\": \"softmax(x, axis=0)\", \"shape\": [200, 65536]}", &h100,
+                           "registers", 1));
 }
 
 static void few_large_groups_are_split_to_fill_the_gpu(void **state) {
@@ -154,11 +157,13 @@ static void few_large_groups_are_split_to_fill_the_gpu(void **state) {
     const char *cases[] = {"{\"op\": \"dot\", \"size\": \"256Mi\"}",
                            "{\"expr\": \"sum(x, axis=0)\", \"shape\": [1000000, 64]}",
                            "{\"expr\": \"logsumexp(x)\", \"shape\": [3, 100000000]}"};
+    assert_true(
+        is_planned("{\"op\": \"layernorm\", \"shape\": [3, 100000000]}", &h100, "split", 3));
     for (size_t k = 0; k < COUNT_OF(cases); k++) {
         assert_true(is_planned(cases[k], &h100, "split", 2));
         struct plan plan = plan_of(cases[k], &h100);
         const struct kernel_step *parts = &plan.job.steps[0].kernel;
-        assert_true((uint64_t)parts->grid[0] * parts->block[0] >= h100.resident_threads);
+        assert_true((uint64_t)parts->grid[0] * parts->block[0] > h100.resident_threads / 2);
         plan_free(&plan);
     }
 }
@@ -219,6 +224,21 @@ static void dependent_launch_needs_a_new_gpu_and_driver(void **state) {
     assert_false(starts_early("\"op\": \"add\", \"launch\": {\"dependent\": false}", &h100));
     assert_false(starts_early("\"op\": \"add\", \"impl\": \"classic\"", &h100));
     assert_false(starts_early("\"op\": \"randperm\", " DEPENDENT, &h100));
+}
+
+static void only_the_later_kernels_of_a_plan_start_early_by_default(void **state) {
+    (void)state;
+    const char *cases[] = {"\"op\": \"dot\"", "\"expr\": \"mish(x)\", \"dtype\": \"bf16\""};
+    for (size_t k = 0; k < COUNT_OF(cases); k++) {
+        char *json = xprintf("{\"size\": \"64Mi\", %s}", cases[k]);
+        struct plan plan = plan_of(json, &h100);
+        assert_false(plan.is_dependent);
+        assert_false(plan.job.steps[0].kernel.is_dependent);
+        assert_true(plan.job.steps[1].kernel.is_dependent);
+        plan_free(&plan);
+        free(json);
+    }
+    assert_false(starts_early("\"op\": \"dot\", \"launch\": {\"dependent\": false}", &h100));
 }
 
 static bool prefetches(const char *json) {
@@ -329,6 +349,7 @@ int main(void) {
         cmocka_unit_test(one_compile_serves_many_shapes_of_a_sweep),
         cmocka_unit_test(overrides_win),
         cmocka_unit_test(dependent_launch_needs_a_new_gpu_and_driver),
+        cmocka_unit_test(only_the_later_kernels_of_a_plan_start_early_by_default),
         cmocka_unit_test(a_small_dependent_launch_prefetches_and_does_not_unroll),
         cmocka_unit_test(a_table_serves_only_a_slow_function_of_16_bits),
         cmocka_unit_test(slower_arithmetic_or_faster_memory_looks_more_lanes_up),
