@@ -8,6 +8,7 @@
 struct harness {
     struct device *device;
     const struct bench_case *c;
+    const struct bench_case *surveyed; /* Its subscripts have passed. `c` may change for a while. */
     const struct plan *plan;
     struct loaded_job *job;
     struct buffers buffers;

@@ -74,8 +74,10 @@ bool harness_check_subscripts(struct harness *harness, struct result *result, st
     struct touched_counts touched;
     if (!program_has_stages(c->program))
         return true;
-    if (!staged_check_subscripts(c, &(struct tensor_reader){read_box, &places}, &touched, err))
+    if (!staged_check_subscripts(c, &(struct tensor_reader){read_box, .context = &places}, &touched,
+                                 err))
         return false;
+    harness->surveyed = c;
     result->bytes_read = case_bytes_touched(c, false, touched.read);
     result->bytes_written = case_bytes_touched(c, true, touched.written);
     return true;
@@ -91,9 +93,11 @@ static void add_to_checksum(void *context, const struct chunk *chunk) {
     checksum->sum += checksum_chunk(checksum->c, chunk);
 }
 
-static bool check_stages(struct places *places, struct result *result, struct error *err) {
+static bool check_stages(struct places *places, bool is_surveyed, struct result *result,
+                         struct error *err) {
     struct checksum checksum = {places->c, 0};
-    bool ok = staged_check(places->c, &(struct tensor_reader){read_box, places}, result, err) &&
+    bool ok = staged_check(places->c, &(struct tensor_reader){read_box, places, is_surveyed},
+                           result, err) &&
               chunks_read_each(places->device, places->c, &(struct bindings){0}, &places->after,
                                add_to_checksum, &checksum, err);
     result->check.checksum = checksum.sum;
@@ -121,7 +125,8 @@ bool harness_check_trial(struct harness *harness, const struct bench_case *trial
     struct places places = places_of(&harness->buffers);
     places.c = trial;
     if (program_has_stages(trial->program))
-        return staged_check(trial, &(struct tensor_reader){read_box, &places}, result, err);
+        return staged_check(trial, &(struct tensor_reader){read_box, .context = &places}, result,
+                            err);
     struct checker *checker = checker_create(trial, 1, 1, err);
     bool ok = checker &&
               chunks_read(harness->device, trial, &places.before, &places.after, feed_checker,
@@ -136,7 +141,7 @@ bool harness_check_values(struct harness *harness, const struct verify_options *
     struct device *device = harness->device;
     struct places places = places_of(&harness->buffers);
     if (program_has_stages(harness->c->program))
-        return check_stages(&places, result, err);
+        return check_stages(&places, harness->c == harness->surveyed, result, err);
     uint64_t told = harness->plan->resident_threads;
     uint64_t resident_threads = told ? told : device->facts.resident_threads;
     struct readers readers = {

@@ -77,11 +77,15 @@ bool staged_check(const struct bench_case *given, const struct tensor_reader *re
     struct arena arena = {0};
     const struct bench_case reading = case_reading_stored(given, &arena), *c = &reading;
     struct case_values values;
-    struct survey survey;
+    struct survey survey = {0};
+    /* A scatter is judged by what it names, and a stored value may change a subscript. */
+    bool needs_survey = !reader->is_surveyed || c->program != given->program ||
+                        program_uses(c->program, NODE_SCATTER) ||
+                        program_uses(c->program, NODE_SCATTER_ADD);
     case_values_open(&values, c, reader);
     struct formula_checker *checker = formula_checker_create(c);
-    bool ok = survey_subscripts(&values, &survey, err) && case_values_complete(&values, err) &&
-              judge_case(&values, &survey, checker, err);
+    bool ok = (!needs_survey || survey_subscripts(&values, &survey, err)) &&
+              case_values_complete(&values, err) && judge_case(&values, &survey, checker, err);
     if (ok && values.lacks_leniency) {
         formula_checker_destroy(checker);
         checker = formula_checker_create(c);

@@ -12,6 +12,7 @@ struct tensor_reader {
     bool (*read)(void *context, int tensor, bool is_after, const struct box *box, uint64_t start,
                  size_t count, void *elements, struct error *err);
     void *context;
+    bool is_surveyed; /* staged_check_subscripts has passed these inputs, for this case. */
 };
 
 /* For each tensor with subscripts, how many different elements they read, and write. */

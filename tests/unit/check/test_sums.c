@@ -189,7 +189,8 @@ static char *judge(const struct formula *formula, struct recipe recipe, size_t r
                         tensors.elements[OUT] + row * length);
 
     struct result result = {0};
-    assert_true(staged_check(&c, &(struct tensor_reader){read_rows, &tensors}, &result, &err));
+    assert_true(
+        staged_check(&c, &(struct tensor_reader){read_rows, .context = &tensors}, &result, &err));
     char *fault = result.check.fault_count ? fault_describe(result.check.faults) : NULL;
     result_free(&result);
     data_close(reader);
