@@ -107,8 +107,8 @@ static void fast_allows_the_intrinsics(void **state) {
         {"exp(x)", "f64", {-720}, 0, NONE}, {"log(x)", "f32", {1}, 0x1p-22, FAST},
         {"log(x)", "f32", {1}, 0x1p-20, NONE}, {"log(x)", "f32", {1e-40}, -INFINITY, FAST},
         {"sin(x)", "f32", {1e-9}, -0x1p-22, FAST}, {"cos(x)", "f32", {0}, 1 - 16 * U, NONE},
-        {"tanh(x)", "f32", {1}, tanhl(1) * (1 + 0x1p-12), FAST},
-        {"tanh(x)", "f32", {1}, tanhl(1) * (1 + 0x1p-10), NONE},
+        {"tanh(x)", "f32", {1}, tanhl(1) * (1 + 0x1p-15), FAST},
+        {"tanh(x)", "f32", {1}, tanhl(1) * (1 + 0x1p-13), NONE},
         {"pow(x, y)", "f32", {1 - U / 2, 0x1p31}, 2e-8, FAST},
         {"pow(x, y)", "f32", {0.5, 0x1p31}, 2e-8, NONE},
         {"x / y", "f32", {0x1p127, 0x1p127}, 0, FAST},
@@ -249,7 +249,7 @@ static void a_failure_names_its_range_and_its_remedy(void **state) {
     static const struct {
         number factor;
         const char *remedy;
-    } rows[] = {{1 - 0x1p-12, "\"accuracy\": \"fast\""},
+    } rows[] = {{1 - 0x1p-15, "\"accuracy\": \"fast\""},
                 {1 + 0x1p-9, "\"tolerance\": {\"rtol\": 0.001, \"atol\": 0.001}"},
                 {0, ""}};
     for (size_t k = 0; k < COUNT_OF(rows); k++) {
@@ -263,7 +263,7 @@ static void a_failure_names_its_range_and_its_remedy(void **state) {
 
 static void small_errors_hide_no_nan_or_infinity(void **state) {
     (void)state;
-    struct mock *mock = tanh_with_band(0, 1 - 0x1p-12);
+    struct mock *mock = tanh_with_band(0, 1 - 0x1p-15);
     mock_write(mock, 1, 200, NAN);
     mock_write(mock, 1, 250, INFINITY);
     const struct check_result *check = mock_judge(mock);
@@ -275,7 +275,7 @@ static void small_errors_hide_no_nan_or_infinity(void **state) {
 
 static void a_variant_folds_into_its_case_through_json(void **state) {
     (void)state;
-    struct mock *base = tanh_with_band(-216, 1), *variant = tanh_with_band(48, 1 - 0x1p-12);
+    struct mock *base = tanh_with_band(-216, 1), *variant = tanh_with_band(48, 1 - 0x1p-15);
     mock_expect(base, 0);
     cJSON *tree = check_to_json(mock_judge(variant));
     char *text = json_print(tree);
@@ -299,6 +299,27 @@ static void a_variant_folds_into_its_case_through_json(void **state) {
     mock_close(base);
 }
 
+static void one_result_decides_among_many_that_need_a_level(void **state) {
+    (void)state;
+    static const struct {
+        number factor;
+        int grade;
+        uint64_t mismatches;
+    } rows[] = {{1, STANDARD, 0}, {1 + 0x1p-16, FAST, 0}, {1 + 0x1p-12, NONE, 1}};
+    for (size_t row = 0; row < COUNT_OF(rows); row++) {
+        struct mock *mock = mock_open("{'expr':'tanh(x) + y / 3','size':4096,'accuracy':'fast'}");
+        for (int k = 0; k < 4096; k++) {
+            float x = k == 3000 ? 0.5F : 0, y = k == 3000 ? 0 : (float)k;
+            mock_set_input(mock, 0, k, x);
+            mock_set_input(mock, 1, k, y);
+            mock_write(mock, 2, k, tanhl(x) * rows[row].factor + y * (1 / 3.0F));
+        }
+        mock_expect(mock, rows[row].mismatches);
+        assert_int_equal(mock->result.check.accuracy, rows[row].grade);
+        mock_close(mock);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_operation_stays_exact_but_for_a_zero),
@@ -307,6 +328,7 @@ int main(void) {
         cmocka_unit_test(an_overflow_is_neither_demanded_nor_an_excuse),
         cmocka_unit_test(an_exact_value_takes_one_side_of_a_step),
         cmocka_unit_test(fast_allows_the_intrinsics),
+        cmocka_unit_test(one_result_decides_among_many_that_need_a_level),
         cmocka_unit_test(a_product_may_be_regrouped),
         cmocka_unit_test(eager_rounds_what_is_written_to_nearest),
         cmocka_unit_test(half_allows_narrow_intermediates),
