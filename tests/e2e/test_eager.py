@@ -53,6 +53,8 @@ def test_frameworks_pass_by_default_and_sloppy_rounding_does_not(gpuelem):
         ("rounds_inside_silu", "silu(x) * y", "fail"),
         ("overflows_on_the_way", "x * y / y", "fail"),
         ("the_other_gelu", "gelu(x) * y", "fail"),
+        ("the_other_gelu", "gelu_tanh(x) * y", "pass"),
+        ("gelu", "gelu_tanh(x) * y", "fail"),
     ]
     (gpuelem.folder / "functions.py").write_text(FUNCTIONS)
     patterns = np.arange(2**16, dtype=np.uint16)
@@ -60,13 +62,45 @@ def test_frameworks_pass_by_default_and_sloppy_rounding_does_not(gpuelem):
     np.save(gpuelem.folder / "y.npy", np.random.default_rng(1).permutation(patterns))
     inputs = {name: {"file": f"{name}.npy", "bits": True} for name in "xy"}
     cases = [
-        {"name": name, "expr": expr, "dtype": "f16", "inputs": inputs}
+        {"name": f"{name}-{status}", "expr": expr, "dtype": "f16", "inputs": inputs}
         | {"kernel": {"file": "functions.py", "launcher": name, "framework": "numpy"}}
-        for name, expr, _ in rows
+        for name, expr, status in rows
     ]
     results = gpuelem.verify(cases).results
     assert [result["status"] for result in results] == [status for _, _, status in rows]
     assert results[0]["check"]["accuracy"] == "eager"
+
+
+FOLDED_NORM = """
+import numpy as np
+
+def norm(x, w, b, offset=0):
+    x, w, b = (tensor.astype(np.float32) for tensor in (x, w, b))
+    mean = x.mean(-1, keepdims=True).astype(np.float16) + np.float32(offset)
+    scale = w / np.sqrt(x.var(-1, keepdims=True) + np.float32(1e-5))
+    return (x * scale + (b - mean * scale)).astype(np.float16)
+
+def shifted(x, w, b):
+    return norm(x, w, b, -(2**-12))
+"""
+
+
+@pytest.mark.usefixtures("python")
+def test_a_norm_may_fold_its_rounded_mean_into_the_bias(gpuelem):
+    """The mean rounds to 1, and the bias is lost beside its product with the scale."""
+    (gpuelem.folder / "norm.py").write_text(FOLDED_NORM)
+    inputs = {"x": {"values": [0, 1, 1, 2 + 2**-9, 1, 1, 1, 1]}, "w": {"fill": 1000}}
+    case = {
+        "expr": "d = x - mean(x); d * rsqrt(mean(d * d) + 1e-5) * w + b",
+        "dtype": "f16",
+        "shape": [1, 8],
+        "inputs": inputs | {"b": {"fill": -(2**-20)}},
+    }
+    cases = [
+        case | {"name": name, "kernel": {"file": "norm.py", "launcher": name, "framework": "numpy"}}
+        for name in ("norm", "shifted")
+    ]
+    assert [result["status"] for result in gpuelem.verify(cases).results] == ["pass", "fail"]
 
 
 PYTORCH = {

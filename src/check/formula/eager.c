@@ -1,5 +1,6 @@
 #include "check/formula/eager.h"
 
+#include "check/formula/float_math.h"
 #include "check/rounding.h"
 
 double eager_library_error(const struct node *node, double result) {
@@ -15,10 +16,13 @@ static double overflow_threshold(enum dtype dtype) {
     return highest + dtype_spacing(dtype, highest) / 2;
 }
 
-static void allow_rounded_result(enum dtype narrow, const struct widening *lanes) {
+/* With `steps`, the rounded value may be that many values of f32 off. */
+static void allow_rounded_result(enum dtype narrow, int steps, const struct widening *lanes) {
     double low[LANES], high[LANES], overflow = overflow_threshold(narrow);
     round_array(narrow, lanes->low, lanes->count, low);
     round_array(narrow, lanes->high, lanes->count, high);
+    if (steps > 0)
+        float_math_step(DTYPE_F32, steps, lanes->count, low, high);
     EACH_LANE(lanes->count) {
         double least = lanes->low[k], greatest = lanes->high[k];
         lanes->low[k] = fabs(least) < overflow ? lesser(least, low[k]) : least;
@@ -99,5 +103,9 @@ void eager_allow_roundings(const struct strip *strip, int position, const struct
     struct hidden_factor factor = hidden_factor_of(strip, position);
     if (factor.power != 0)
         allow_rounded_factor(strip->c->dtype, factor, lanes);
-    allow_rounded_result(strip->c->dtype, lanes);
+    /* PyTorch's group_norm is x * a + (b - mean * a), which rounds at the size of the mean. The
+     * mean's own bound has room for that, and its rounded value needs the same. */
+    bool may_be_folded = node_ops[strip->c->program->nodes[position].op].sums &&
+                         !strip->analysis->roles[position].leads_to_step;
+    allow_rounded_result(strip->c->dtype, may_be_folded ? 2 : 0, lanes);
 }
