@@ -62,8 +62,9 @@ void profile_add(struct profile *profile, double input, double ulp, bool is_wron
 void profile_add_inexact(struct profile *profile, const double *inputs, const double *ulps,
                          size_t count) {
     enum { BATCH = 256 };
+    size_t inexact[BATCH] = {0};
     for (size_t next = 0; next < count;) {
-        size_t inexact[BATCH], found = 0;
+        size_t found = 0;
         for (; next < count && found < BATCH; next++) {
             inexact[found] = next;
             found += ulps[next] > 0.5;

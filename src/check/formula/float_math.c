@@ -4,9 +4,12 @@
 
 #include <math.h>
 
-static double reciprocal_root(double x) {
-    return 1 / sqrt(x);
-}
+/* glibc has vector forms of these, but declares them only under -ffast-math. They are within 4 ULP
+ * of a double, which is 2^-27 of an f32's. */
+#if defined(__x86_64__) && __has_attribute(simd) && __GLIBC__ * 100 + __GLIBC_MINOR__ >= 235
+__attribute__((simd("notinbranch"))) double exp(double), exp2(double), expm1(double), log(double),
+    log2(double), log1p(double), sin(double), cos(double), tanh(double), erf(double);
+#endif
 
 static long double reciprocal_root_long(long double x) {
     return 1 / sqrtl(x);
@@ -17,32 +20,31 @@ static long double power_long(double base, double exponent) {
     return isinf(base) ? pow(base, exponent) : powl(base, exponent);
 }
 
-/* Each reference is one type wider than the result. The errors are the greater of those that the
- * CUDA programming guide and the GNU C library's manual list. */
+/* The errors are the greater of those that the CUDA programming guide and the GNU C library's
+ * manual list. */
 static const struct library_function {
-    double (*for_f32)(double);
     long double (*for_f64)(long double);
     int f32_ulp, f64_ulp;
     double lowest, highest; /* Both 0 where the range sets no limit. */
 } library[NODE_OP_COUNT] = {
-    [NODE_RSQRT] = {reciprocal_root, reciprocal_root_long, 2, 1, 0, 0},
-    [NODE_EXP] = {exp, expl, 2, 1, 0, 0},
-    [NODE_EXP2] = {exp2, exp2l, 2, 1, 0, 0},
-    [NODE_EXPM1] = {expm1, expm1l, 1, 1, -1, INFINITY},
-    [NODE_LOG] = {log, logl, 1, 1, 0, 0},
-    [NODE_LOG2] = {log2, log2l, 1, 2, 0, 0},
-    [NODE_LOG1P] = {log1p, log1pl, 1, 1, 0, 0},
-    [NODE_POW] = {NULL, NULL, 4, 2, 0, 0},
-    [NODE_HYPOT] = {NULL, NULL, 3, 2, 0, 0},
-    [NODE_SINH] = {sinh, sinhl, 3, 2, 0, 0},
-    [NODE_COSH] = {cosh, coshl, 2, 2, 0, 0},
-    [NODE_ATAN] = {atan, atanl, 2, 2, 0, 0},
-    [NODE_ERFC] = {erfc, erfcl, 4, 5, 0, 2},
-    [NODE_TAN] = {tan, tanl, 4, 2, 0, 0},
-    [NODE_SIN] = {sin, sinl, 2, 2, -1, 1},
-    [NODE_COS] = {cos, cosl, 2, 2, -1, 1},
-    [NODE_TANH] = {tanh, tanhl, 2, 2, -1, 1},
-    [NODE_ERF] = {erf, erfl, 2, 2, -1, 1},
+    [NODE_RSQRT] = {reciprocal_root_long, 2, 1, 0, 0},
+    [NODE_EXP] = {expl, 2, 1, 0, 0},
+    [NODE_EXP2] = {exp2l, 2, 1, 0, 0},
+    [NODE_EXPM1] = {expm1l, 1, 1, -1, INFINITY},
+    [NODE_LOG] = {logl, 1, 1, 0, 0},
+    [NODE_LOG2] = {log2l, 1, 2, 0, 0},
+    [NODE_LOG1P] = {log1pl, 1, 1, 0, 0},
+    [NODE_POW] = {NULL, 4, 2, 0, 0},
+    [NODE_HYPOT] = {NULL, 3, 2, 0, 0},
+    [NODE_SINH] = {sinhl, 3, 2, 0, 0},
+    [NODE_COSH] = {coshl, 2, 2, 0, 0},
+    [NODE_ATAN] = {atanl, 2, 2, 0, 0},
+    [NODE_ERFC] = {erfcl, 4, 5, 0, 2},
+    [NODE_TAN] = {tanl, 4, 2, 0, 0},
+    [NODE_SIN] = {sinl, 2, 2, -1, 1},
+    [NODE_COS] = {cosl, 2, 2, -1, 1},
+    [NODE_TANH] = {tanhl, 2, 2, -1, 1},
+    [NODE_ERF] = {erfl, 2, 2, -1, 1},
 };
 
 VECTORIZED static void round_within_f32(const double *values, size_t count, double *results) {
@@ -60,15 +62,44 @@ static double round_within_f64(long double value) {
     return (double)copysignl(fminl(fmaxl(fabsl(value), DBL_TRUE_MIN), DBL_MAX), value);
 }
 
+/* NOLINTBEGIN(bugprone-branch-clone): that check cannot see into an OpenMP loop. */
+#define EXACT(formula)                                                                             \
+    EACH_LANE(count) out[k] = (formula);                                                           \
+    break
+
+VECTORIZED static void call_in_double(enum node_op op, const double *a, const double *b,
+                                      size_t count, double *out) {
+    // clang-format off
+    switch (op) {
+    case NODE_RSQRT: EXACT(1 / sqrt(a[k]));
+    case NODE_EXP:   EXACT(exp(a[k]));
+    case NODE_EXP2:  EXACT(exp2(a[k]));
+    case NODE_EXPM1: EXACT(expm1(a[k]));
+    case NODE_LOG:   EXACT(log(a[k]));
+    case NODE_LOG2:  EXACT(log2(a[k]));
+    case NODE_LOG1P: EXACT(log1p(a[k]));
+    case NODE_POW:   EXACT(pow(a[k], b[k]));
+    case NODE_HYPOT: EXACT(hypot(a[k], b[k]));
+    case NODE_SINH:  EXACT(sinh(a[k]));
+    case NODE_COSH:  EXACT(cosh(a[k]));
+    case NODE_ATAN:  EXACT(atan(a[k]));
+    case NODE_ERFC:  EXACT(erfc(a[k]));
+    case NODE_TAN:   EXACT(tan(a[k]));
+    case NODE_SIN:   EXACT(sin(a[k]));
+    case NODE_COS:   EXACT(cos(a[k]));
+    case NODE_TANH:  EXACT(tanh(a[k]));
+    default:         EXACT(erf(a[k]));
+    }
+    // clang-format on
+}
+
+/* Each reference is one type wider than the result. */
 static void call_library(enum node_op op, enum dtype type, const double *const in[3], size_t count,
                          double *results, double *unrounded) {
     const double *a = in[0], *b = in[1];
     double *values = unrounded ? unrounded : results;
     if (type == DTYPE_F32) {
-        for (size_t k = 0; k < count; k++)
-            values[k] = op == NODE_POW     ? pow(a[k], b[k])
-                        : op == NODE_HYPOT ? hypot(a[k], b[k])
-                                           : library[op].for_f32(a[k]);
+        call_in_double(op, a, b, count, values);
         round_within_f32(values, count, results);
         return;
     }
@@ -122,7 +153,6 @@ static double nudge(enum dtype type, double value, bool inward) {
     return (double)dtype_decode(type, (dtype_encode(type, value) - inward) | 1);
 }
 
-/* NOLINTBEGIN(bugprone-branch-clone): that check cannot see into an OpenMP loop. */
 /* A double has more than twice the bits of an f32, so rounding twice changes none of these. */
 #define ROUNDED(formula)                                                                           \
     if (type == DTYPE_F32) {                                                                       \
@@ -130,10 +160,6 @@ static double nudge(enum dtype type, double value, bool inward) {
     } else {                                                                                       \
         EACH_LANE(count) out[k] = (formula);                                                       \
     }                                                                                              \
-    break
-
-#define EXACT(formula)                                                                             \
-    EACH_LANE(count) out[k] = (formula);                                                           \
     break
 
 VECTORIZED static void apply_basic_float(enum node_op op, enum dtype type, const double *a,

@@ -55,14 +55,18 @@ static void try_regrouped(struct judge *judge, const struct pending *pending, si
         record(pending, looser->level, set, item);
 }
 
+bool level_narrows(const struct strip *strip, enum accuracy level) {
+    return level >= ACCURACY_EAGER &&
+           (dtype_is_computed_narrow(strip->c->dtype) || strip->analysis->has_optional_cast);
+}
+
 static void try_level(struct judge *judge, struct pending *pending, enum accuracy level) {
     bool may_skip = is_settled(judge, pending, level);
     if (may_skip && level != pending->level)
         return;
     struct candidate *open[LANES];
     /* The roundings of `eager` go the way that they go, so they earn no error the other way. */
-    bool narrows = level == ACCURACY_EAGER && (dtype_is_computed_narrow(judge->strict.c->dtype) ||
-                                               judge->strict.analysis->has_optional_cast);
+    bool narrows = level == ACCURACY_EAGER && level_narrows(&judge->strict, level);
     size_t count = narrows ? evaluate_open(judge, pending, level, true, open) : 0;
     for (size_t k = 0; k < count; k++)
         record(pending, level, written_at(judge, pending, k), open[k]);

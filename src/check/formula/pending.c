@@ -64,19 +64,43 @@ static void gather_integers(struct judge *judge, struct pending *pending) {
     tally_add_bits(&judge->part, &block, expected);
 }
 
+static const struct strip *evaluate_all_at(struct judge *judge, enum accuracy level, bool narrows) {
+    int lanes[LANES];
+    for (int k = 0; k < LANES; k++)
+        lanes[k] = k;
+    judge->looser.narrows = narrows;
+    strip_evaluate_at(&judge->looser, level, &judge->strict, lanes, judge->strict.count);
+    return &judge->looser;
+}
+
 /* A tolerance needs a bound on the error of `best` that also holds where `strict` accepts one value
  * alone, as for sqrt(x + 1) - sqrt(x). The width of `standard` gives one. */
 static const struct strip *strip_for_uncertainty(struct judge *judge,
                                                  const struct pending *pending) {
-    if (pending->tolerance->kind == TOLERANCE_UNSET)
-        return &judge->strict;
-    int lanes[LANES];
-    for (int k = 0; k < LANES; k++)
-        lanes[k] = k;
-    judge->looser.narrows = false;
-    strip_evaluate_at(&judge->looser, ACCURACY_STANDARD, &judge->strict, lanes,
-                      judge->strict.count);
-    return &judge->looser;
+    return pending->tolerance->kind == TOLERANCE_UNSET
+               ? &judge->strict
+               : evaluate_all_at(judge, ACCURACY_STANDARD, false);
+}
+
+/* Once a chunk has needed a looser level that passes, results within that level change nothing.
+ * Where there are many, as from a product with a reciprocal, they are cleared all at once. */
+static enum accuracy level_to_clear(const struct judge *judge, const struct pending *pending,
+                                    const struct filtered *filtered) {
+    enum { FEW_SUSPECTS = LANES / 16 };
+    enum accuracy grade = judge->part.totals.grade;
+    if (grade == ACCURACY_STRICT || grade > pending->level || filtered->all_cleared ||
+        pending->tolerance->kind != TOLERANCE_UNSET)
+        return ACCURACY_STRICT;
+    size_t suspects = 0;
+    for (size_t k = 0; k < judge->strict.count; k++)
+        suspects += filtered->states[k] == LANE_SUSPECT;
+    return suspects > FEW_SUSPECTS ? grade : ACCURACY_STRICT;
+}
+
+/* So that they have no error. */
+static void hide_deferred(const struct strip *strip, double *actual) {
+    for (size_t k = 0; strip->has_deferred && k < strip->count; k++)
+        actual[k] = strip->is_deferred[k] ? NAN : actual[k];
 }
 
 static void gather_floats(struct judge *judge, struct pending *pending) {
@@ -89,8 +113,7 @@ static void gather_floats(struct judge *judge, struct pending *pending) {
     if (!is_exact)
         estimate_uncertainty(strip_for_uncertainty(judge, pending), pending->tensor, 0,
                              strict->count, uncertainty);
-    for (size_t k = 0; strict->has_deferred && k < strict->count; k++)
-        actual[k] = strict->is_deferred[k] ? NAN : actual[k]; /* So that it has no error. */
+    hide_deferred(strict, actual);
 
     bool only_tolerance_matters =
         pending->tolerance->kind != TOLERANCE_UNSET && judge->part.totals.grade == ACCURACY_NONE;
@@ -104,12 +127,23 @@ static void gather_floats(struct judge *judge, struct pending *pending) {
                                     only_tolerance_matters};
     struct filtered filtered;
     prefilter(pending->dtype, pending->tolerance, &input, &filtered);
+    const struct strip *clearing = strict;
+    enum accuracy level = level_to_clear(judge, pending, &filtered);
+    if (level > ACCURACY_STRICT) {
+        clearing = evaluate_all_at(judge, level, level_narrows(strict, level));
+        values = &clearing->values[strict->c->program->results[pending->tensor]];
+        input.low = values->low;
+        input.high = values->high;
+        hide_deferred(clearing, actual);
+        prefilter(pending->dtype, pending->tolerance, &input, &filtered);
+    }
     tally_add_filtered(&judge->part, &block, &input, &filtered);
     for (size_t k = 0; !filtered.all_cleared && k < strict->count; k++) {
         int *lookups = &judge->lookups[!isfinite(actual[k])];
         /* In f64 most results equal the estimate, and the others have the larger errors. */
         bool is_telling = actual[k] != input.best[k] || !isfinite(actual[k]) || k < FIRST_LANES;
-        bool is_suspect = filtered.states[k] == LANE_SUSPECT || strict->is_deferred[k];
+        bool is_suspect = filtered.states[k] == LANE_SUSPECT || strict->is_deferred[k] ||
+                          clearing->is_deferred[k];
         bool is_sampled = !is_suspect && filtered.states[k] == LANE_NOTABLE && is_telling &&
                           *lookups > 0 && !is_exact;
         if (!is_suspect && !is_sampled)

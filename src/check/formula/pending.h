@@ -25,5 +25,7 @@ struct outcome judge_outcome_at(struct judge *judge, const struct strip *strip, 
 
 /* grading.c: gives each of those the first level that accepts it. */
 void pending_grade(struct judge *judge, struct pending *pending);
+/* Whether results as written may be rounded to the case's dtype at that level. */
+bool level_narrows(const struct strip *strip, enum accuracy level);
 /* The level that decides on an output of this case. */
 enum accuracy deciding_level(const struct bench_case *c, const struct tolerance *tolerance);

@@ -90,10 +90,12 @@ void strip_open(struct strip *strip, const struct bench_case *c, const struct an
                             .analysis = analysis,
                             .chunk = chunk,
                             .values = xcalloc(nodes, sizeof *strip->values),
-                            .storage = xrealloc(NULL, nodes, sizeof *strip->storage)};
+                            .storage = xrealloc(NULL, nodes, sizeof *strip->storage),
+                            .is_kept = xcalloc(nodes, sizeof *strip->is_kept)};
 }
 
 void strip_close(struct strip *strip) {
+    free(strip->is_kept);
     free(strip->storage);
     free(strip->values);
 }
@@ -105,18 +107,32 @@ static void start(struct strip *strip, size_t count) {
     strip->count = count;
 }
 
+static bool repeats(const struct strip *strip, const struct node *node, size_t earlier) {
+    for (int a = 0; a < node->argument_count; a++)
+        if (!strip->is_kept[node->arguments[a]])
+            return false;
+    return node->argument_count > 0 ||
+           (node_ops[node->op].ends_stage ? strip_staged_repeats : strip_leaf_repeats)(strip, node,
+                                                                                       earlier);
+}
+
 void strip_evaluate(struct strip *strip, size_t first, size_t count) {
     const struct program *program = strip->c->program;
+    size_t earlier = strip->first, earlier_count = strip->count;
+    bool had_deferred = strip->has_deferred; /* A node that is kept would not defer again. */
     start(strip, count);
     strip->first = first;
     for (int k = 0; k < program->node_count; k++) {
         const struct node *node = &program->nodes[k];
-        if (node->argument_count > 0)
-            strip->values[k] = evaluate_node(strip, node, &strip->storage[k]);
-        else if (node_ops[node->op].ends_stage)
-            strip->values[k] = strip_staged(strip, node, &strip->storage[k]);
-        else if (first == 0 || (node->op != NODE_CONSTANT && node->op != NODE_PARAM))
-            strip->values[k] = strip_leaf(strip, node, &strip->storage[k]);
+        bool is_plain_leaf = node->argument_count == 0 && !node_ops[node->op].ends_stage;
+        bool is_kept = count > 0 && count <= earlier_count && (is_plain_leaf || !had_deferred) &&
+                       repeats(strip, node, earlier);
+        if (!is_kept)
+            strip->values[k] = is_plain_leaf ? strip_leaf(strip, node, &strip->storage[k])
+                               : node->argument_count
+                                   ? evaluate_node(strip, node, &strip->storage[k])
+                                   : strip_staged(strip, node, &strip->storage[k]);
+        strip->is_kept[k] = is_kept;
     }
 }
 

@@ -33,6 +33,7 @@ struct strip {
     int lanes[LANES];       /* Above `strict`: which of the elements from `first` on it holds. */
     struct values *values;  /* By node. */
     union storage *storage; /* The same. */
+    bool *is_kept;          /* The same: it has the last strip's values, as a row's mean may. */
     bool has_deferred, is_deferred[LANES];
 };
 
@@ -40,8 +41,8 @@ void strip_open(struct strip *strip, const struct bench_case *c, const struct an
                 const struct chunk *chunk);
 void strip_close(struct strip *strip);
 
-/* Evaluates elements [first, first + count) of the chunk at `strict`. The first call has the
- * largest count. */
+/* Evaluates elements [first, first + count) of the chunk at `strict`. Nodes whose leaves have not
+ * changed since the last call keep their values. */
 void strip_evaluate(struct strip *strip, size_t first, size_t count);
 /* Evaluates some lanes of such a strip again, at a looser level. Lane k is its lanes[k]. */
 void strip_evaluate_at(struct strip *strip, enum accuracy level, const struct strip *strict,
@@ -61,6 +62,10 @@ struct values strip_leaf(const struct strip *strip, const struct node *node,
 struct values strip_staged(struct strip *strip, const struct node *node, union storage *storage);
 struct values strip_cast(struct strip *strip, const struct node *node, union storage *storage);
 struct values strip_float(struct strip *strip, const struct node *node, union storage *storage);
+
+/* Whether a leaf has the values that it had in the strip which began at `earlier`. */
+bool strip_leaf_repeats(const struct strip *strip, const struct node *node, size_t earlier);
+bool strip_staged_repeats(const struct strip *strip, const struct node *node, size_t earlier);
 
 /* Defers [-inf, inf], whose ends tell nothing of the inside: sin is NaN at both. */
 void strip_defer_unbounded(struct strip *strip, const struct values *values);

@@ -79,6 +79,16 @@ static struct values draw_normals(const struct strip *strip, const struct node *
     return (struct values){storage->low, storage->high, storage->best, NULL};
 }
 
+bool strip_leaf_repeats(const struct strip *strip, const struct node *node, size_t earlier) {
+    if (node->op != NODE_INPUT)
+        return node->op == NODE_PARAM || node->op == NODE_CONSTANT || node->op == NODE_COUNT ||
+               node->op == NODE_EXTENT;
+    const char *elements = strip->chunk->inputs[node->slot];
+    size_t bytes = (size_t)dtypes[node->type].bytes;
+    return memcmp(elements + earlier * bytes, elements + strip->first * bytes,
+                  strip->count * bytes) == 0;
+}
+
 struct values strip_leaf(const struct strip *strip, const struct node *node,
                          union storage *storage) {
     const struct bench_case *c = strip->c;

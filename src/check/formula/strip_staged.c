@@ -17,6 +17,12 @@ const struct bound *strip_bound(const struct strip *strip, const struct node *no
     return bound_at(bounds, position_of(strip, lane));
 }
 
+bool strip_staged_repeats(const struct strip *strip, const struct node *node, size_t earlier) {
+    const uint64_t *places = bounds_of(strip, node).places;
+    return places &&
+           memcmp(places + earlier, places + strip->first, strip->count * sizeof *places) == 0;
+}
+
 /* A strip holds one integer, and numbers or else NaN. Anything more is deferred. */
 struct values strip_staged(struct strip *strip, const struct node *node, union storage *storage) {
     struct leaf_bounds bounds = bounds_of(strip, node);

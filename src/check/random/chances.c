@@ -36,8 +36,6 @@ struct chances *chances_open(const struct bench_case *c, int tensor, const struc
         chances->every_lane[k] = k;
     strip_open(&chances->strict, &chances->c, &chances->analysis, chunk);
     strip_open(&chances->looser, &chances->c, &chances->analysis, chunk);
-    /* Constants are filled in by the strip that starts a chunk, which the caller may skip. */
-    strip_evaluate(&chances->strict, 0, min_u64(chunk->count, LANES));
     return chances;
 }
 

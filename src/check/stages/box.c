@@ -47,12 +47,26 @@ struct points points_of(const struct box *box, const struct grouping *grouping, 
 static void list_offsets(const struct points *points, int d, int64_t length, int64_t first,
                          uint64_t stride, uint64_t *offsets) {
     int64_t own = points->grouping.lengths[d], start = points->groups.first[d];
-    for (int64_t k = 0; k < points->groups.shape.extents[d]; k++) {
+    int64_t count = points->groups.shape.extents[d];
+    if (length == WHOLE_AXIS || (own == 1 && length == 1)) { /* These need no division. */
+        uint64_t step = length == WHOLE_AXIS ? 0 : stride;
+        uint64_t offset = (uint64_t)((length == WHOLE_AXIS ? 0 : start) - first) * stride;
+        for (int64_t k = 0; k < count; k++, offset += step)
+            offsets[k] = offset;
+        return;
+    }
+    for (int64_t k = 0; k < count; k++) {
         int64_t at =
             (start + k) * own < points->box->first[d] ? points->box->first[d] : (start + k) * own;
-        int64_t group = length == 1 ? at : length == WHOLE_AXIS ? 0 : at / length;
+        int64_t group = length == 1 ? at : at / length;
         offsets[k] = (uint64_t)(group - first) * stride;
     }
+}
+
+static void add_offset(const uint64_t *places, uint64_t offset, size_t count, uint64_t *out) {
+#pragma omp simd
+    for (size_t k = 0; k < count; k++)
+        out[k] = places[k] + offset;
 }
 
 const uint64_t *points_places(const struct points *points, const struct grouping *grouping,
@@ -70,13 +84,15 @@ const uint64_t *points_places(const struct points *points, const struct grouping
     for (int k = rank - 1; k >= 0 && count > 0; k--) {
         int d = points->order[k];
         size_t extent = (size_t)points->groups.shape.extents[d];
-        uint64_t *offsets = xrealloc(NULL, extent, sizeof *offsets);
+        bool is_first = k == rank - 1;
+        uint64_t *offsets = is_first ? places : xrealloc(NULL, extent, sizeof *offsets);
         list_offsets(points, d, grouping->lengths[d], groups->first[d], strides[d], offsets);
-        for (size_t step = extent; step-- > 0;)
-            for (size_t inner = 0; inner < done; inner++)
-                places[step * done + inner] = places[inner] + offsets[step];
+        for (size_t step = extent; !is_first && step-- > 0;)
+            if (step > 0 || offsets[0] > 0)
+                add_offset(places, offsets[step], done, places + step * done);
         done *= extent;
-        free(offsets);
+        if (!is_first)
+            free(offsets);
     }
     return points->chosen
                ? gather_elements(places, sizeof *places, points->chosen, points->count, arena)

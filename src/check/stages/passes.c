@@ -5,10 +5,15 @@
 #include "base/parallel.h"
 
 #include <inttypes.h>
+#include <malloc.h>
 #include <stdlib.h>
 
 void case_values_open(struct case_values *values, const struct bench_case *c,
                       const struct tensor_reader *reader) {
+    /* Each box allocates and frees several MiB, which malloc would give back and fault in again. */
+    enum { KEPT_BYTES = 32 << 20 };
+    mallopt(M_MMAP_THRESHOLD, KEPT_BYTES);
+    mallopt(M_TRIM_THRESHOLD, 2 * KEPT_BYTES);
     *values = (struct case_values){.reader = reader};
     stages_cut(&values->stages, c);
 }

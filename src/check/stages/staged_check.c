@@ -59,9 +59,10 @@ static void note_loose_sums(const struct stages *stages, struct result *result) 
     uint64_t longest = 0;
     for (int k = 0; k < mixed.program->node_count; k++) {
         const struct node *node = &mixed.program->nodes[k];
-        struct shape group = grouping_first(&stages->cuts[k].grouping, &mixed.shape);
-        if (node_ops[node->op].sums && node_ops[node->op].reduces && node->type == DTYPE_F32)
-            longest = max_u64(longest, shape_count(&group));
+        if (!node_ops[node->op].sums || !node_ops[node->op].reduces || node->type != DTYPE_F32)
+            continue;
+        struct shape group = grouping_first(&mixed.program->groupings[node->slot], &mixed.shape);
+        longest = max_u64(longest, shape_count(&group));
     }
     if (longest > LONGEST_TIGHT_SUM && !mixed.is_variant && !rows_apply(&mixed))
         result_add_note(result,

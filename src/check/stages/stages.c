@@ -103,6 +103,21 @@ static void choose_boxes(struct stages *stages) {
     }
 }
 
+/* The mean of a loss over the rows is the same in every column, so one column will do. With a
+ * single grouping, the search for a cause needs each term at its own element. */
+static void join_equal_groups(struct stages *stages) {
+    const struct program *program = stages->c->program;
+    for (int k = 0; k < program->node_count && program->grouping_count > 1; k++) {
+        const struct node *node = &program->nodes[k];
+        struct cut *cut = &stages->cuts[k];
+        for (int d = 0; node_ops[node->op].reduces && d < stages->c->shape.rank; d++)
+            if (cut->grouping.lengths[d] == 1 && stages->c->shape.extents[d] > 1 &&
+                stages->groups[node->arguments[0]].constant.lengths[d] == WHOLE_AXIS &&
+                stages->boxes.lengths[d] == WHOLE_AXIS)
+                cut->grouping.lengths[d] = cut->terms->points.lengths[d] = WHOLE_AXIS;
+    }
+}
+
 /* The dimensions of the first reduction go innermost, so that its terms come in long runs. */
 static void choose_order(struct stages *stages) {
     const struct program *program = stages->c->program;
@@ -137,6 +152,7 @@ void stages_cut(struct stages *stages, const struct bench_case *c) {
             cut_at(stages, k);
     cut_outputs(stages);
     choose_boxes(stages);
+    join_equal_groups(stages);
     choose_order(stages);
     number_passes(stages);
 }
