@@ -25,7 +25,7 @@ from ._sources import ImportWatch
 
 # These three mirror the enums in src/subject/python.h and src/worker/channel.h.
 Action = IntEnum("Action", "OPEN PREPARE CALL FINISH CLOSE TAKE_NOTE LIST_SOURCES LOCATE", start=0)
-Outcome = IntEnum("Outcome", "DONE DECLINED FAILED OUT_OF_MEMORY BROKEN", start=0)
+Status = IntEnum("Status", "DONE DECLINED FAILED OUT_OF_MEMORY BROKEN", start=0)
 Phase = IntEnum("Phase", "RUNNING FIRST_CALL COMPILING", start=0)
 Adapter = ctypes.CFUNCTYPE(c_int, c_int, c_void_p, c_void_p, c_void_p, c_void_p, c_size_t)
 
@@ -138,26 +138,26 @@ def perform(action: int, job: int, stream: int | None, argument: int) -> str:
 
 def classify(error: BaseException, action: int, job: int) -> int:
     if type(error).__name__.endswith("MemoryError"):  # Each framework has its own.
-        return Outcome.OUT_OF_MEMORY
+        return Status.OUT_OF_MEMORY
     if action != Action.CALL or isinstance(error, ImportError):
-        return Outcome.BROKEN
+        return Status.BROKEN
     # What it has once accepted, it cannot be turning down.
     is_declined = not functions[job].has_returned and is_own_check(error)
-    return Outcome.DECLINED if is_declined else Outcome.FAILED
+    return Status.DECLINED if is_declined else Status.FAILED
 
 
 def adapter(
     action: int, job: int, stream: int | None, argument: int, message: int, capacity: int
 ) -> int:
-    outcome: int = Outcome.DONE
+    status: int = Status.DONE
     try:
         text = perform(action, job, stream, argument)
     except BaseException as error:  # sys.exit() too, which cannot unwind through C.
-        text, outcome = describe(error), classify(error, action, job)
+        text, status = describe(error), classify(error, action, job)
     if text:
         data = text.encode(errors="replace")[: capacity - 1] + b"\0"
         ctypes.memmove(message, data, len(data))
-    return outcome
+    return status
 
 
 def serve(socket: int) -> None:

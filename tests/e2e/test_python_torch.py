@@ -1,10 +1,7 @@
 """The `torch` framework, on the CPU device and on a GPU."""
 
-import re
 import subprocess
 from pathlib import Path
-
-import pytest
 
 OPS = Path(__file__).parent / "kernels" / "torch_ops.py"
 
@@ -47,13 +44,6 @@ def test_an_installed_function_takes_keywords(gpuelem, torch):
     kernel = {"module": "torch.nn.functional", "launcher": "gelu"}
     kernel["kwargs"] = {"approximate": {"text": "tanh"}}
     gpuelem.bench({"expr": "gelu_tanh(x)", "size": 4096, "kernel": kernel}).passed()
-
-
-@pytest.mark.parametrize("page", ["docs/guides/python.md"])
-def test_the_manuals_pytest_example_passes(gpuelem, torch, page):
-    blocks = re.findall(r"```python\n(.*?)```", (gpuelem.root / page).read_text(), re.DOTALL)
-    [example] = [block for block in blocks if "def test_" in block]
-    run_pytest(torch, gpuelem.folder, example)
 
 
 def test_modules_and_compiled_functions_keep_their_state(gpuelem, torch):

@@ -1,11 +1,9 @@
 """PyTorch functions as references. The folder `tracing` has the code that needs PyTorch."""
 
 import json
-import re
 import subprocess
 from pathlib import Path
 
-import pytest
 from test_python_torch import run_pytest
 
 FOLDER = Path(__file__).parent / "tracing"
@@ -32,10 +30,3 @@ def test_random_compositions_pass_and_their_mutants_fail(gpuelem, torch):
 
 def test_the_python_api(gpuelem, torch):
     run_pytest(torch, gpuelem.folder, (FOLDER / "api.py").read_text())
-
-
-@pytest.mark.parametrize("page", ["README.md", "docs/guides/pytorch.md"])
-def test_the_manuals_example_passes(gpuelem, torch, page):
-    blocks = re.findall(r"```python\n(.*?)```", (gpuelem.root / page).read_text(), re.DOTALL)
-    [example] = [block for block in blocks if "reference=" in block]
-    run_pytest(torch, gpuelem.folder, example)

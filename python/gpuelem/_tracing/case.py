@@ -33,9 +33,9 @@ def layout_keys(shape: list[int], strides: list[int]) -> Json:
 
 def part_keys(own: Placement, traced: Sketch, shape: list[int], strides: list[int]) -> list[Json]:
     step, count = axis_strides(own)[part_axis(len(own.parts))], len(own.parts)
-    packed = [stride * count for stride in row_major(shape)[:-1]] + [1]
-    is_packed = all(n == 1 or a == b for n, a, b in zip(shape, strides, packed, strict=True))
-    if is_packed and len(shape) > 1 and step == shape[-1] == traced.shape[-1]:
+    shared = [stride * count for stride in row_major(shape)[:-1]] + [1]
+    shares_rows = all(n == 1 or a == b for n, a, b in zip(shape, strides, shared, strict=True))
+    if shares_rows and len(shape) > 1 and step == shape[-1] == traced.shape[-1]:
         length = f"shape[{len(traced.shape) - 1}]"
         offsets = [length if k == 1 else f"{k} * {length}" for k in range(1, count)]
         return [{}] + [{"alias": own.parts[0], "offset": offset} for offset in offsets]
