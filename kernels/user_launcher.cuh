@@ -20,9 +20,9 @@ static jmp_buf call_start;
 
 // Ends the call from any depth. The C library declares that exit and assert never throw.
 template <class... Values>
-[[noreturn]] void leave_call(launcher_outcome outcome, const char *format, Values... values) {
+[[noreturn]] void leave_call(launcher_status status, const char *format, Values... values) {
     snprintf(active_call->message, sizeof active_call->message, format, values...);
-    longjmp(call_start, outcome);
+    longjmp(call_start, status);
 }
 
 // The address of a function that is not overloaded, with this many parameters or with any (-1).
@@ -97,17 +97,17 @@ using Dependent = typename std::conditional<sizeof(Tag) != 0, Type, void>::type;
 
 template <class Result>
 void check_returned(const Result &result) {
-    const launcher_outcome outcome =
+    const launcher_status status =
         active_call->launches || active_call->has_libraries ? LAUNCHER_REFUSED : LAUNCHER_DECLINED;
     if constexpr (same<Result, cudaError_t>) {
         if (result != cudaSuccess)
-            leave_call(outcome, "it returned %s", cudaGetErrorName(result));
+            leave_call(status, "it returned %s", cudaGetErrorName(result));
     } else if constexpr (same<Result, bool>) {
         if (!result)
-            leave_call(outcome, "it returned %s", "false");
+            leave_call(status, "it returned %s", "false");
     } else if constexpr (same<Result, int> || std::is_enum_v<Result>) {
         if (int(result) != 0)
-            leave_call(outcome, "it returned the error code %d", int(result));
+            leave_call(status, "it returned the error code %d", int(result));
     }
 }
 
@@ -124,7 +124,7 @@ void invoke(Result (*function)(Parameters...), std::index_sequence<Indices...>) 
 }
 
 template <class Result, class... Parameters>
-launcher_outcome call_and_catch(Result (*function)(Parameters...)) {
+launcher_status call_and_catch(Result (*function)(Parameters...)) {
     char *message = active_call->message;
     try {
         invoke(function, std::index_sequence_for<Parameters...>());
@@ -144,29 +144,29 @@ launcher_outcome call_and_catch(Result (*function)(Parameters...)) {
 }
 
 template <class Function>
-launcher_outcome call_launcher(Function function, launcher_call *call) {
+launcher_status call_launcher(Function function, launcher_call *call) {
     active_call = call;
     cudaGetLastError(); // Clears what an earlier call has left.
     is_outside_call = false;
-    launcher_outcome outcome;
+    launcher_status status;
     switch (setjmp(call_start)) {
     case 0:
-        outcome = call_and_catch(function);
+        status = call_and_catch(function);
         break;
     case LAUNCHER_REFUSED:
-        outcome = LAUNCHER_REFUSED;
+        status = LAUNCHER_REFUSED;
         break;
     case LAUNCHER_DECLINED:
-        outcome = LAUNCHER_DECLINED;
+        status = LAUNCHER_DECLINED;
         break;
     default:
-        outcome = LAUNCHER_UNSUPPORTED;
+        status = LAUNCHER_UNSUPPORTED;
     }
     is_outside_call = true;
     // A macro such as CUDA_CHECK throws or exits too, but only passes on a failure.
-    if (outcome == LAUNCHER_DECLINED && (call->has_failed_call || cudaGetLastError()))
+    if (status == LAUNCHER_DECLINED && (call->has_failed_call || cudaGetLastError()))
         return LAUNCHER_REFUSED;
-    return outcome;
+    return status;
 }
 
 static inline bool is_dependent(const cudaLaunchConfig_t *config) {

@@ -104,9 +104,9 @@ def measure(arguments: argparse.Namespace, folder: Path) -> Json:
     results = [result for result in report["results"] if result["id"] in rows]
     folder.mkdir(parents=True, exist_ok=True)
     for peer in arguments.peers:
-        for case_id, outcome in time_peer(tool, peer, results, folder.resolve()):
-            rows[case_id]["peers"][peer] = outcome
-            if trouble := outcome.get("fail") or outcome.get("error"):
+        for case_id, entry in time_peer(tool, peer, results, folder.resolve()):
+            rows[case_id]["peers"][peer] = entry
+            if trouble := entry.get("fail") or entry.get("error"):
                 print(f"{rows[case_id]['name']} {peer}: {trouble}", file=sys.stderr)
         if arguments.output:
             save(record, arguments.output)

@@ -21,11 +21,11 @@ def time_text(microseconds: float) -> str:
     return f"{microseconds:.{decimals}f}"
 
 
-def peer_cell(outcome: Json) -> str:
-    if "median_us" not in outcome:
-        return next((word for word in ("fail", "error", "not run") if word in outcome), "-")
-    level = f"({outcome['accuracy']})" if outcome.get("accuracy") in LOOSE_LEVELS else ""
-    return " ".join(filter(None, [time_text(outcome["median_us"]), outcome.get("name"), level]))
+def peer_cell(entry: Json) -> str:
+    if "median_us" not in entry:
+        return next((word for word in ("fail", "error", "not run") if word in entry), "-")
+    level = f"({entry['accuracy']})" if entry.get("accuracy") in LOOSE_LEVELS else ""
+    return " ".join(filter(None, [time_text(entry["median_us"]), entry.get("name"), level]))
 
 
 def overlaps(timing: Json) -> bool:
@@ -34,15 +34,13 @@ def overlaps(timing: Json) -> bool:
 
 def comparison_cells(row: Json, peers: list[str]) -> list[str]:
     """Each peer's time, the fastest in bold, and then that time over ours."""
-    outcomes = [row["peers"].get(peer, {}) for peer in peers]
-    rivals = [outcome for peer, outcome in zip(peers, outcomes, strict=True) if peer != "copy"]
-    unlike = any("median_us" in o and overlaps(o) != overlaps(row) for o in outcomes)
-    if unlike or any("not run" in o for o in outcomes):  # That one may be the fastest.
-        return [*map(peer_cell, outcomes), "-"]
+    entries = [row["peers"].get(peer, {}) for peer in peers]
+    rivals = [entry for peer, entry in zip(peers, entries, strict=True) if peer != "copy"]
+    unlike = any("median_us" in o and overlaps(o) != overlaps(row) for o in entries)
+    if unlike or any("not run" in o for o in entries):  # That one may be the fastest.
+        return [*map(peer_cell, entries), "-"]
     best = min((o["median_us"] for o in rivals if "median_us" in o), default=0)
-    cells = [
-        f"**{peer_cell(o)}**" if o.get("median_us") == best else peer_cell(o) for o in outcomes
-    ]
+    cells = [f"**{peer_cell(o)}**" if o.get("median_us") == best else peer_cell(o) for o in entries]
     return [*cells, f"{best / row['median_us']:.3f}" if best and row["median_us"] else "-"]
 
 

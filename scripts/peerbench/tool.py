@@ -75,7 +75,7 @@ def peer_case(peer: str, result: Json, name: str, sources: Sources) -> Json:
     return {**case, "accuracy": "half", "kernel": sources.add(name, LAUNCHERS[peer](work), work)}
 
 
-def outcome(result: Json) -> Json:
+def entry_of(result: Json) -> Json:
     if not result.get("timing"):
         word = result["status"] if result["status"] in ("fail", "error") else "skipped"
         return {word: result["message"]}
@@ -86,7 +86,7 @@ def outcome(result: Json) -> Json:
 def time_peer(
     tool: Tool, peer: str, results: list[Json], folder: Path
 ) -> Iterator[tuple[str, Json]]:
-    """Case ids with their outcomes."""
+    """Case ids with their entries."""
     cases, sources = {}, Sources(folder)
     for position, result in enumerate(results):
         try:
@@ -97,9 +97,9 @@ def time_peer(
     config.write_text(json.dumps([*cases.values()], indent=1))
     try:
         finished = tool.bench([str(config)])["results"] if cases and not tool.is_cut_short else []
-        outcomes = {result["case"]["name"]: outcome(result) for result in finished}
+        entries = {result["case"]["name"]: entry_of(result) for result in finished}
         missing = {"not run": "the run ended early"}
     except NoReportError as error:
-        outcomes, missing = {}, {"error": str(error)}
+        entries, missing = {}, {"error": str(error)}
     for case_id, case in cases.items():
-        yield case_id, outcomes.get(case["name"], missing)
+        yield case_id, entries.get(case["name"], missing)

@@ -75,15 +75,15 @@ static bool call_function(struct host_context *context, const struct bindings *b
 
     launcher->calls++;
     launcher->refused_launch.message[0] = '\0';
-    enum launcher_outcome outcome = launcher->entry(&call);
+    enum launcher_status status = launcher->entry(&call);
     context->used_other_stream |= call.used_other_stream;
     context->is_dependent |= call.is_dependent;
     static const enum error_kind kinds[] = {[LAUNCHER_REFUSED] = ERROR_REFUSED,
                                             [LAUNCHER_DECLINED] = ERROR_DECLINED,
                                             [LAUNCHER_UNSUPPORTED] = ERROR_UNSUPPORTED};
     const char *cause = launcher->refused_launch.message;
-    return outcome == LAUNCHER_DONE ||
-           error_set(err, kinds[outcome], "%s%s%s", call.message, *cause ? "; " : "", cause);
+    return status == LAUNCHER_DONE ||
+           error_set(err, kinds[status], "%s%s%s", call.message, *cause ? "; " : "", cause);
 }
 
 static void close_launcher(struct host_context *context) {

@@ -1,7 +1,7 @@
 /* How gpuelem calls a compiled launcher. kernels/user_launcher.cuh includes this file too. */
 #pragma once
 
-enum launcher_outcome {
+enum launcher_status {
     LAUNCHER_DONE,
     LAUNCHER_REFUSED,  /* A call of CUDA has failed, or an argument does not fit. */
     LAUNCHER_DECLINED, /* By the launcher's own check. */
@@ -26,7 +26,7 @@ struct launcher_call {
 
     int launches, has_failed_call;
     int is_dependent;   /* Its first launch was a programmatic dependent one. */
-    char message[1024]; /* Says why, for an outcome other than LAUNCHER_DONE. */
+    char message[1024]; /* Says why, for a status other than LAUNCHER_DONE. */
 
     /* For the CPU device alone. `launch` returns 0 if a GPU would refuse the launch. */
     int (*launch)(struct launcher_call *, const struct cpu_launch *);
@@ -36,4 +36,4 @@ struct launcher_call {
     int used_other_stream;
 };
 
-typedef enum launcher_outcome launcher_entry(struct launcher_call *);
+typedef enum launcher_status launcher_entry(struct launcher_call *);

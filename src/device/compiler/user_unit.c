@@ -112,7 +112,7 @@ static void add_launcher(const struct source *source, const char *name, struct t
         "GPUELEM_CHOICE(1, gpuelem::address_of<-1>(GpuelemTag(), gpuelem_forward<%s>))\n"
         "GPUELEM_CHOICE(0, gpuelem::address_of<-1>(GpuelemTag(), %s))\n"
         "constexpr auto gpuelem_entry = gpuelem_choose<int>(gpuelem::Rank<2>());\n"
-        "extern \"C\" __attribute__((visibility(\"default\"))) launcher_outcome "
+        "extern \"C\" __attribute__((visibility(\"default\"))) launcher_status "
         "gpuelem_call(launcher_call *gpuelem_request) "
         "{ return gpuelem::call_launcher(gpuelem_entry, gpuelem_request); }\n",
         name, source->arguments.parameter_count, name, text_string(&types), name);
