@@ -95,8 +95,8 @@ static double intrinsic_error(enum node_op op, double x, double y, double result
         double relative = sine_error(x) * hypot(1, result);
         return relative < 0.5 ? 2 * relative * (1 + result) : INFINITY;
     }
-    case NODE_TANH: /* The guide's 2^-11 would pass exact GELU as the tanh form. GPUs reach 2^-16.
-                     */
+    case NODE_TANH:
+        /* The guide's 2^-11 would pass exact GELU as the tanh form. An H100 is within 2^-16.4. */
         return result * 0x1p-14;
     default:
         return 0;

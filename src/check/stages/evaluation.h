@@ -32,6 +32,7 @@ struct suspicion {
 struct evaluation {
     struct case_values *values;
     struct box box;
+    uint64_t ordinal;                          /* Of the box, under for_each_box. */
     const struct suspicion *suspicion;         /* Mostly NULL. */
     const void *inputs[MAX_TENSORS];           /* Their elements in the box, in C order. */
     const struct bound *(*bounds)[LENIENCIES]; /* By node; in the stages' order. */

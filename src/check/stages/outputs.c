@@ -38,6 +38,11 @@ bool judge_stage(struct evaluation *e, const struct stage *stage, struct formula
     return true;
 }
 
+/* The least and the greatest target of LANES consecutive points. */
+struct reach {
+    uint64_t least, greatest;
+};
+
 struct scatter {
     struct case_values *values;
     int tensor, node;
@@ -47,8 +52,10 @@ struct scatter {
     uint64_t *targets;
     size_t count;
     int slot;
-    struct terms *terms;
+    struct terms *terms; /* Zeros between walks. */
     struct bound *bounds[LENIENCIES];
+    bool has_bounds[LENIENCIES];
+    struct reach **reaches; /* By box, once a walk has seen it. */
     bool has_failed;
     struct error *err;
 };
@@ -81,12 +88,46 @@ static size_t find_target(const struct scatter *s, uint64_t target, size_t last)
     return low;
 }
 
+/* The first walk notes where each part of a box writes, so that later ones skip most parts. */
+static struct points points_within_reach(const struct scatter *s, struct evaluation *e,
+                                         const uint64_t **targets) {
+    const struct stages *stages = &s->values->stages;
+    const struct grouping *single = &stages->cuts[s->node].grouping;
+    struct points all = points_of(&e->box, single, e->box, stages->order);
+    size_t total = all.count, parts = cdiv(total, LANES);
+    struct reach *reaches = s->reaches[e->ordinal];
+    if (!reaches) {
+        struct points points = scatter_view(e, s->node, targets)->points;
+        reaches = s->reaches[e->ordinal] = xrealloc(NULL, parts + 1, sizeof *reaches);
+        for (size_t part = 0; part < parts; part++)
+            reaches[part] = (struct reach){UINT64_MAX, 0};
+        for (size_t k = 0; k < points.count; k++) {
+            struct reach *reach = &reaches[points.chosen[k] / LANES];
+            *reach = (struct reach){min_u64(reach->least, (*targets)[k]),
+                                    max_u64(reach->greatest, (*targets)[k])};
+        }
+        return points;
+    }
+    uint64_t *chosen = arena_adopt(&e->arena, xrealloc(NULL, total + 1, sizeof *chosen));
+    all.chosen = chosen;
+    all.count = 0;
+    for (size_t part = 0; part < parts; part++)
+        if (reaches[part].greatest >= s->targets[0] &&
+            reaches[part].least <= s->targets[s->count - 1])
+            for (size_t k = part * LANES; k < min_u64((part + 1) * LANES, total); k++)
+                chosen[all.count++] = k;
+    return all.count ? scatter_view_among(evaluation_view_at(e, all), s->node, targets)->points
+                     : all;
+}
+
 static bool add_terms(void *context, struct evaluation *e, struct error *err) {
     (void)err;
     struct scatter *s = context;
     const struct cut *cut = &s->values->stages.cuts[s->node];
-    const uint64_t *all;
-    struct points points = scatter_view(e, s->node, &all)->points;
+    const uint64_t *all = NULL;
+    struct points points = points_within_reach(s, e, &all);
+    if (points.count == 0)
+        return true;
     uint64_t *chosen = arena_alloc(&e->arena, points.count, sizeof *chosen);
     size_t *places = arena_alloc(&e->arena, points.count, sizeof *places), count = 0;
     for (size_t k = 0; k < points.count; k++)
@@ -114,17 +155,18 @@ static struct leaf_bounds sums_of(struct scatter *s, int slot) {
     const struct cut *cut = &s->values->stages.cuts[s->node];
     enum dtype dtype = cut->reduction.type;
     s->slot = slot;
-    s->terms = xcalloc(s->count, sizeof *s->terms);
     s->has_failed |= !for_each_box(s->values, NULL, add_terms, s, s->err);
-    s->bounds[slot] = xcalloc(s->count, sizeof *s->bounds[slot]);
+    if (!s->bounds[slot]) /* No later batch is larger. */
+        s->bounds[slot] = xcalloc(s->count, sizeof *s->bounds[slot]);
+    s->has_bounds[slot] = true;
 #pragma omp parallel for
     for (size_t k = 0; k < s->count; k++) {
         number held =
             dtype_decode(dtype, dtype_load(dtype, s->values->before[s->tensor], s->targets[k]));
         terms_add(&s->terms[k], &cut->reduction, interval_of(held), (double)held);
         s->bounds[slot][k] = terms_bound(&s->terms[k], &cut->reduction, leniency_at(slot).level, 1);
+        s->terms[k] = (struct terms){0};
     }
-    free(s->terms);
     return (struct leaf_bounds){s->bounds[slot], NULL};
 }
 
@@ -132,7 +174,7 @@ static struct leaf_bounds scatter_bounds(void *context, int node, struct lenienc
     (void)node;
     struct scatter *s = context;
     int slot = leniency_slot(leniency);
-    return s->bounds[slot] ? (struct leaf_bounds){s->bounds[slot], NULL} : sums_of(s, slot);
+    return s->has_bounds[slot] ? (struct leaf_bounds){s->bounds[slot], NULL} : sums_of(s, slot);
 }
 
 /* The last stage is the sum itself. */
@@ -146,6 +188,8 @@ static bool judge_sums(struct scatter *s, const _Atomic uint64_t *written) {
     const struct stage *stage = stages_add(stages, &program, &stages->boxes);
     uint64_t total = shape_count(&tensor->layout.shape);
     s->targets = xcalloc(min_u64(total, SUMS_AT_ONCE), sizeof *s->targets);
+    s->terms = xcalloc(min_u64(total, SUMS_AT_ONCE), sizeof *s->terms);
+    s->reaches = xcalloc(stages_box_count(stages), sizeof(struct reach *));
     for (uint64_t next = 0; next < total && !s->has_failed;) {
         for (s->count = 0; next < total && s->count < SUMS_AT_ONCE; next++)
             if (survey_has(written, next))
@@ -158,11 +202,14 @@ static bool judge_sums(struct scatter *s, const _Atomic uint64_t *written) {
             gather_elements(s->after, dtypes[tensor->dtype].bytes, s->targets, s->count, &scratch);
         formula_checker_feed_stage(s->checker, &stage->c, &stage->analysis, &chunk);
         arena_free(&scratch);
-        for (int slot = 0; slot < LENIENCIES; slot++) {
-            free(s->bounds[slot]);
-            s->bounds[slot] = NULL;
-        }
+        memset(s->has_bounds, 0, sizeof s->has_bounds);
     }
+    for (int slot = 0; slot < LENIENCIES; slot++)
+        free(s->bounds[slot]);
+    for (uint64_t box = 0; box < stages_box_count(stages); box++)
+        free(s->reaches[box]);
+    free(s->reaches);
+    free(s->terms);
     free(s->targets);
     return !s->has_failed;
 }

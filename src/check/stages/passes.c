@@ -70,8 +70,9 @@ static bool visit_box(void *context, uint64_t ordinal, struct error *err) {
     if ((loop->owners && shape_count(&owned.shape) == 0) || loop->values->lacks_leniency)
         return true;
     struct evaluation evaluation;
-    bool ok = evaluation_open(&evaluation, loop->values, box, err) &&
-              loop->task(loop->context, &evaluation, err);
+    bool ok = evaluation_open(&evaluation, loop->values, box, err);
+    evaluation.ordinal = ordinal;
+    ok = ok && loop->task(loop->context, &evaluation, err);
     evaluation_close(&evaluation);
     return ok;
 }

@@ -36,7 +36,10 @@ static inline bool survey_has(const _Atomic uint64_t *bits, uint64_t index) {
     return bits[index / 64] >> index % 64 & 1;
 }
 
-/* The points of the box at which a scatter writes, and in `targets` where each one does. */
+/* Those of the view's points at which a scatter writes, and in `targets` where each one does. */
+struct view_of_points *scatter_view_among(struct view_of_points *all, int node,
+                                          const uint64_t **targets);
+/* The same for all points of the box. */
 struct view_of_points *scatter_view(struct evaluation *evaluation, int node,
                                     const uint64_t **targets);
 

@@ -71,7 +71,12 @@ static bool find_targets(struct view_of_points *view, int node, int64_t *targets
 }
 
 struct view_of_points *scatter_view(struct evaluation *e, int node, const uint64_t **targets) {
-    struct view_of_points *all = own_view(e, &e->values->stages.cuts[node].grouping);
+    return scatter_view_among(own_view(e, &e->values->stages.cuts[node].grouping), node, targets);
+}
+
+struct view_of_points *scatter_view_among(struct view_of_points *all, int node,
+                                          const uint64_t **targets) {
+    struct evaluation *e = all->evaluation;
     struct points points = all->points;
     int64_t *found = arena_alloc(&e->arena, points.count, sizeof *found);
     uint64_t *chosen = arena_alloc(&e->arena, points.count, sizeof *chosen);
@@ -80,7 +85,7 @@ struct view_of_points *scatter_view(struct evaluation *e, int node, const uint64
     points.count = 0;
     for (size_t k = 0; k < all->points.count; k++)
         if (found[k] != NO_TARGET) {
-            chosen[points.count] = k;
+            chosen[points.count] = all->points.chosen ? all->points.chosen[k] : k;
             found[points.count++] = found[k];
         }
     *targets = (const uint64_t *)found;
