@@ -48,7 +48,16 @@ struct InShared {
     }
     template <int Misalignment, int N>
     INLINE void store_run(Offset offset, const Pack<T, N> &pack, int begin, int end) const {
-        run().template store_run<Misalignment>(offset - Offset(first), pack, begin, end);
+        // Plain's widest store is an instruction for global memory.
+        constexpr int bytes = lesser<int>(sizeof pack, WIDEST_ACCESS);
+        using Whole = Pack<Segment<bytes>, sizeof pack / bytes>;
+        if (Misalignment == 0 && end - begin == N) {
+            *(Whole *)run().at(offset - Offset(first)) = bits_as<Whole>(pack);
+            return;
+        }
+        FOR_EACH (k, N)
+            if (k >= begin && k < end)
+                store(offset + k, pack[k]);
     }
 
     INLINE void copy_in() const {

@@ -173,15 +173,18 @@ static void write_launch(const struct exported_kernel *kernel, struct text *out)
 
 static void write_stage_launches(const struct exported_kernel *kernel, struct text *out) {
     const struct codegen *gen = &kernel->gen;
+    /* A kernel that may be a call's first must not overlap the call before it. */
+    bool may_start_early = gen->plan->is_dependent;
     for (size_t k = 0; k < gen->step_count; k++) {
         const struct kernel_step *step = &gen->steps[k].kernel;
         const char *stage = gen->rule.stages[k].name, *condition = gen->rule.stages[k].condition;
         const char *blocks = stage && !kernel->c->launch.grid
                                  ? arena_printf(kernel->arena, "stage_blocks<%s>(args)", stage)
                                  : arena_printf(kernel->arena, "%" PRIu32, step->grid[0]);
-        const char *launch =
-            arena_printf(kernel->arena, "launch_stage<%s, %" PRIu32 ", %s>(args, %s, stream)",
-                         step->entry, step->block[0], dependence(step), blocks);
+        const char *launch = arena_printf(
+            kernel->arena, "launch_stage<%s, %" PRIu32 ", %s>(args, %s, stream)", step->entry,
+            step->block[0], may_start_early ? dependence(step) : "false", blocks);
+        may_start_early |= !condition;
         if (condition)
             launch = arena_printf(kernel->arena, "%s ? %s : cudaSuccess", condition, launch);
         if (k + 1 < gen->step_count)

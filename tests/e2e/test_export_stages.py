@@ -1,6 +1,7 @@
 """Exports of reductions, quantisers and subscripts, and the PyTorch ops that `--torch` writes."""
 
 import json
+import re
 import subprocess
 
 import pytest
@@ -77,6 +78,15 @@ def test_the_sample_passes_its_sweep(gpuelem):
     configs = sorted((gpuelem.folder / "out").glob("*.json"))
     outcome = gpuelem("verify", "--sweep", "--sweep-time", "3s", "--format", "json", *configs)
     assert len(outcome.passed()) == len(SAMPLE)
+
+
+def test_a_kernel_starts_early_only_after_one_that_is_always_launched(gpuelem):
+    """The scales' padding needs a kernel only where the rows end inside a tile."""
+    assert export(gpuelem, NVFP4).code == 0
+    source = (gpuelem.folder / "out" / "nvfp4.cu").read_text()
+    launches = re.findall(r"launch_stage<(\w+), \d+, (\w+)>", source)
+    assert launches[0][0].startswith("pad") and len(launches) > 2
+    assert [early for _, early in launches] == ["false"] * 2 + ["true"] * (len(launches) - 2)
 
 
 CALLER = """

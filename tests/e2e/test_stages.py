@@ -92,6 +92,10 @@ FORMULAS = {
         {"expr": "x = x / sum(abs(x))", "shape": [777, 7], "inputs": {"x": {"offset": 3}}},
         lambda t: {"x": t.x / total(abs(t.x))},
     ),
+    "short rows of whole packs": (
+        {"op": "softmax", "shape": [300, 24], "dtype": "bf16"},
+        lambda t: softmax(t.x),
+    ),
     "short odd blocks": (
         {"expr": "x - amax(x, block=5)", "shape": [1003], "dtype": "bf16"},
         lambda t: t.x - spread(by_blocks(np.maximum, t.x, 5), t.x, 5),
