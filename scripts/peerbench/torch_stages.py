@@ -134,14 +134,15 @@ class StageTranslator(Translator):
     def stored(self, name: str) -> str:
         """An output's value, in its shape and format."""
         tensor, value = self.case.outputs[name], f"new_{name}"
-        for k in range(len(self.block)):
-            value += f".flatten({-2 - k}, {-1 - k})"
         if tensor.dtype in SCALES_AND_CODES:
             value = f"to_{tensor.dtype}({value})"
         elif tensor.dtype in ITEM_BYTES:
             value += f".to(torch.{dtype_name(tensor.dtype)})"
         else:
             raise NoFormError(f"an output of {tensor.dtype} is not translated")
+        # Reshaped last, so that the cast has the reduction's loops and can be fused with it.
+        for k in range(len(self.block)):
+            value += f".flatten({-2 - k}, {-1 - k})"
         return f"swizzled({value})" if tensor.is_swizzled else value
 
 

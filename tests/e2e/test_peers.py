@@ -218,10 +218,11 @@ def test_every_peer_is_timed(gpuelem):
             assert row["peers"][peer].get("median_us", 0) > row["median_us"] / 2, row["peers"][peer]
 
 
-def test_the_published_times_are_the_saved_ones_and_have_no_overlap(gpuelem):
+@pytest.mark.parametrize("suite", ["rows", "workloads"])
+def test_the_published_times_are_the_saved_ones_and_have_no_overlap(gpuelem, suite):
     page = (gpuelem.root / "docs" / "performance.md").read_text()
     published = dict(re.findall(r"^\| (\S+) \| ([\d.]+) \|", page, re.MULTILINE))
-    report = json.loads((gpuelem.root / "results" / "h200-workloads-gpuelem.json").read_text())
+    report = json.loads((gpuelem.root / "results" / f"h200-{suite}-gpuelem.json").read_text())
     assert report["results"]
     for result in report["results"]:
         time_us = float(published[result["case"]["name"]])
