@@ -7,6 +7,7 @@ sources += files(
   'outputs.c',
   'passes.c',
   'reductions.c',
+  'scatter.c',
   'staged_check.c',
   'stages.c',
   'survey.c',

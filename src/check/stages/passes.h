@@ -45,9 +45,14 @@ struct view_of_points *scatter_view(struct evaluation *evaluation, int node,
 
 /* outputs.c */
 
+/* A mismatch shows the inputs that have one value at its point, even those of earlier stages. */
+struct chunk *chunk_to_judge(struct view_of_points *view, const struct stage *stage);
 /* Judges the elements of a stage's outputs that start in the box. */
 bool judge_stage(struct evaluation *evaluation, const struct stage *stage,
                  struct formula_checker *checker, struct error *err);
+
+/* scatter.c */
+
 /* Judges a tensor that is assigned through subscripts. */
 bool judge_scatter(struct case_values *values, int tensor, const struct survey *survey,
                    struct formula_checker *checker, struct error *err);

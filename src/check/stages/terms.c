@@ -86,8 +86,8 @@ static ALWAYS_INLINE double below(double a, double b) {
 }
 
 /* An FMA adds a product without rounding it, so each term's interval takes in its true value. */
-VECTORIZED static void sum_finite(const double *lows, const double *highs, const double *bests,
-                                  size_t count, double least, struct terms *run) {
+static ALWAYS_INLINE void sum_finite(const double *lows, const double *highs, const double *bests,
+                                     size_t count, double least, struct terms *run) {
     double low = 0, high = 0, best = 0, magnitude = 0, positive = 0, negative = 0;
     double top = -INFINITY, bottom = INFINITY, quantum = INFINITY;
 #pragma omp simd reduction(+ : low, high, best, magnitude, positive, negative)                     \
@@ -117,9 +117,8 @@ VECTORIZED static void sum_finite(const double *lows, const double *highs, const
                           .largest = above(top, -bottom)};
 }
 
-VECTORIZED static void sort_by_size(const double *lows, const double *highs, const double *bests,
-                                    double threshold, struct terms *run) {
-    size_t count = run->count;
+static ALWAYS_INLINE void sort_by_size(const double *lows, const double *highs, const double *bests,
+                                       size_t count, double threshold, struct terms *run) {
     double small = 0, first_large = (double)count, large_count = 0;
 #pragma omp simd reduction(+ : small, large_count) reduction(min : first_large)
     for (size_t k = 0; k < count; k++) {
@@ -170,14 +169,28 @@ VECTORIZED static uint64_t find_specials(const double *lows, const double *highs
     return found;
 }
 
+static ALWAYS_INLINE void set_to_sum(struct terms *run, const struct reduction *reduction,
+                                     const double *low, const double *high, const double *best,
+                                     size_t count) {
+    sum_finite(low, high, best, count, reduction->is_square ? 0 : -INFINITY, run);
+    sort_by_size(low, high, best, count, reduction->roundoff * run->largest, run);
+}
+
+VECTORIZED static void set_to_long_sum(struct terms *run, const struct reduction *reduction,
+                                       const double *low, const double *high, const double *best,
+                                       size_t count) {
+    set_to_sum(run, reduction, low, high, best, count);
+}
+
+/* A scatter's terms come one by one, and setting up vectors would take most of their time. */
 static void set_to_finite(struct terms *run, const struct reduction *reduction, const double *low,
                           const double *high, const double *best, size_t count) {
-    if (!node_ops[reduction->op].sums) {
+    if (!node_ops[reduction->op].sums)
         find_extremes(low, high, best, count, run);
-        return;
-    }
-    sum_finite(low, high, best, count, reduction->is_square ? 0 : -INFINITY, run);
-    sort_by_size(low, high, best, reduction->roundoff * run->largest, run);
+    else if (count == 1)
+        set_to_sum(run, reduction, low, high, best, 1);
+    else
+        set_to_long_sum(run, reduction, low, high, best, count);
 }
 
 void terms_add_floats(struct terms *terms, const struct reduction *reduction, const double *low,
