@@ -20,7 +20,7 @@ os.environ["COLUMNS"] = "0"  # xdist's workers get a width, at which messages wo
 
 
 @dataclass
-class Outcome:
+class Run:
     code: int
     stdout: str
     stderr: str
@@ -62,7 +62,7 @@ class Gpuelem:
             timeout=timeout,
             check=False,
         )
-        return Outcome(done.returncode, done.stdout, done.stderr)
+        return Run(done.returncode, done.stdout, done.stderr)
 
     def run_config(self, command, config, *args, device="cpu", **options):
         path = self.folder / "config.json"

@@ -65,12 +65,12 @@ def test_random_trees_raise_no_false_alarm(gpuelem, device):
                 "launch": {"vector": 2, "unroll": 1},  # Wider ones take long to compile.
             }
         )
-    outcome = gpuelem.verify(cases, device=device)
-    assert outcome.stdout, outcome.stderr
-    for case, result in zip(cases, outcome.results, strict=True):
+    ran = gpuelem.verify(cases, device=device)
+    assert ran.stdout, ran.stderr
+    for case, result in zip(cases, ran.results, strict=True):
         if result["status"] != "pass":
             print(case["dtype"], case["expr"], result["message"], result.get("check"), sep="\n")
-    checks = [result["check"] for result in outcome.passed()]
+    checks = [result["check"] for result in ran.passed()]
     judged = TREES_PER_CASE * sum(check["elements"] for check in checks)
     assert sum(check["unconstrained"] for check in checks) < judged / 50
 
@@ -233,7 +233,7 @@ def test_a_kernel_a_few_ulp_off_fails_unless_tolerated(gpuelem, device):
 
 def test_a_zero_divisor_is_an_error_that_names_its_index(gpuelem, device):
     case = {"op": "div", "dtype": "i32", "size": 5, "inputs": {"y": {"values": [1, 2, 0, 4, 0]}}}
-    outcome = gpuelem.verify(case, device=device)
-    assert outcome.code == 1
-    assert outcome.results[0]["status"] == "error"
-    assert "division by zero at index 2" in outcome.results[0]["message"]
+    ran = gpuelem.verify(case, device=device)
+    assert ran.code == 1
+    assert ran.results[0]["status"] == "error"
+    assert "division by zero at index 2" in ran.results[0]["message"]

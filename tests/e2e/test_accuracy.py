@@ -87,9 +87,9 @@ def test_an_overflow_of_the_formula_passes_with_a_note(gpuelem, device):
 
 def test_a_case_that_constrains_nothing_fails(gpuelem, device):
     case = case_of(99, "1 / (exp(x) - 1)", inputs={"x": {"range": [-1e-9, 1e-9]}})
-    outcome = gpuelem.verify(case, device=device)
-    assert outcome.code == 1
-    assert "checked nothing" in outcome.results[0]["message"]
+    ran = gpuelem.verify(case, device=device)
+    assert ran.code == 1
+    assert "checked nothing" in ran.results[0]["message"]
 
 
 @pytest.mark.parametrize("name", ["table", "md", "html", "junit", "svg", "csv"])

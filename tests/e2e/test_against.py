@@ -55,8 +55,8 @@ def test_each_kind_of_change_gets_its_verdict(gpuelem, device):
     old = [case("removed"), case("builds", file="broken.cu"), case("data", slow=2, seed=1)]
     new = [case("added"), case("builds"), case("data", slow=2, seed=2)]
     check_out(gpuelem, both + old, both + new)
-    outcome = against(gpuelem, device=device)
-    changes = {c["id"].split("/")[0]: c for c in outcome.report["comparison"]["results"]}
+    ran = against(gpuelem, device=device)
+    changes = {c["id"].split("/")[0]: c for c in ran.report["comparison"]["results"]}
     assert {name: (c["verdict"], c["fails"]) for name, c in changes.items()} == {
         "same": ("same", False),
         "in-place": ("same", False),
@@ -73,8 +73,8 @@ def test_each_kind_of_change_gets_its_verdict(gpuelem, device):
         "data": ("slower", True),
         "removed": ("missing", True),
     }
-    assert outcome.code == 1
-    results = {r["id"].split("/")[0]: r for r in outcome.results}
+    assert ran.code == 1
+    results = {r["id"].split("/")[0]: r for r in ran.results}
     assert all("timing" in results[name] for name in ["mended", "crashed-before", "builds"])
     assert "does not compile" in results["builds"]["check"]["notes"][-1]
     assert "buffers of its own" in results["data"]["check"]["notes"][0]
@@ -117,9 +117,9 @@ def test_the_gate_s_options_apply(gpuelem):
 )
 def test_bad_input_is_named(gpuelem, words, said):
     check_out(gpuelem, case("a"), {"op": "fill", "size": 1})
-    outcome = gpuelem("bench", "new/k.json", "--device", "cpu", *words.split())
-    assert outcome.code == 2
-    assert said in outcome.stderr
+    ran = gpuelem("bench", "new/k.json", "--device", "cpu", *words.split())
+    assert ran.code == 2
+    assert said in ran.stderr
 
 
 SPELLINGS = [
@@ -164,8 +164,8 @@ def test_each_side_runs_its_own_library_or_the_result_names_it(gpuelem, shared):
             "void call(const float *x, const float *y, float *out, int n, cudaStream_t s) {"
             "add<<<4, 256, 0, s>>>(x, y, out, n, slow(), 0); }"
         )
-    outcome = against(gpuelem, "--threshold", 20, device="cuda")
-    assert outcome.code == (0 if shared else 1), outcome.stderr
-    notes = " ".join(outcome.results[0]["check"].get("notes", []))
+    ran = against(gpuelem, "--threshold", 20, device="cuda")
+    assert ran.code == (0 if shared else 1), ran.stderr
+    notes = " ".join(ran.results[0]["check"].get("notes", []))
     assert ("libturns.so" in notes) == shared
-    assert outcome.report["comparison"]["results"][0]["verdict"] == ("same" if shared else "slower")
+    assert ran.report["comparison"]["results"][0]["verdict"] == ("same" if shared else "slower")

@@ -101,8 +101,8 @@ def test_a_kernel_may_lie_in_a_folder_whose_name_is_not_utf8(gpuelem, device):
     (folder / "k.cu").write_text("__global__ void k(float *out) { out[threadIdx.x] = 1; }")
     kernel = {"file": "k.cu", "entry": "k", "args": ["out"], "block": 100}
     (folder / "k.json").write_text(json.dumps({**FILL, "params": {"alpha": 1}, "kernel": kernel}))
-    outcome = gpuelem("verify", folder / "k.json", "--device", device, "--format", "json")
-    assert len(outcome.passed()) == 1
+    ran = gpuelem("verify", folder / "k.json", "--device", device, "--format", "json")
+    assert len(ran.passed()) == 1
 
 
 def test_whatever_changes_the_text_that_is_compiled_is_noticed(gpuelem, cache, device):

@@ -72,25 +72,25 @@ def test_help_and_version(gpuelem):
     ],
 )
 def test_bad_usage_exits_2_with_one_message(gpuelem, words, message):
-    outcome = gpuelem(*words.split())
-    assert (outcome.code, outcome.stdout) == (2, "")
-    assert message in outcome.stderr
-    assert outcome.stderr.count("\n") == 1
+    ran = gpuelem(*words.split())
+    assert (ran.code, ran.stdout) == (2, "")
+    assert message in ran.stderr
+    assert ran.stderr.count("\n") == 1
 
 
 def test_a_message_cannot_steer_the_terminal(gpuelem):
-    outcome = gpuelem("bench", "\x1b[2Jabsent.json")
-    assert "absent.json" in outcome.stderr
-    assert "\x1b" not in outcome.stderr
+    ran = gpuelem("bench", "\x1b[2Jabsent.json")
+    assert "absent.json" in ran.stderr
+    assert "\x1b" not in ran.stderr
 
 
 def test_cases_come_from_files_suites_and_options_in_any_order(gpuelem):
     (gpuelem.folder / "-a.json").write_text('{"op": "mul", "size": 5}')
     words = "--dry-run --op sub bench - --dtype f16 --size 1,2 --dtype i8 --filter */[15]/* --"
-    outcome = gpuelem(
+    ran = gpuelem(
         *words.split(), "-a.json", stdin='{"op": "div", "size": 1}', env={"POSIXLY_CORRECT": "1"}
     )
-    assert outcome.stdout.split() == [
+    assert ran.stdout.split() == [
         "div/f32/1/tuned",
         "mul/f32/5/tuned",
         "sub/f16/1/tuned",
@@ -101,10 +101,10 @@ def test_cases_come_from_files_suites_and_options_in_any_order(gpuelem):
 
 
 def test_a_dry_run_needs_no_device_and_writes_no_file(gpuelem):
-    outcome = gpuelem.bench(TOO_LARGE, "--dry-run", "-o", "r.json", device="cuda:99")
-    assert outcome.code == 0
-    assert outcome.results[0]["bytes_written"] == 4 << 44
-    assert gpuelem.bench(outcome.results[0]["case"], "--dry-run").results == outcome.results
+    ran = gpuelem.bench(TOO_LARGE, "--dry-run", "-o", "r.json", device="cuda:99")
+    assert ran.code == 0
+    assert ran.results[0]["bytes_written"] == 4 << 44
+    assert gpuelem.bench(ran.results[0]["case"], "--dry-run").results == ran.results
     assert not (gpuelem.folder / "r.json").exists()
 
 
@@ -113,9 +113,9 @@ def test_no_user_kernels_refuses_even_a_filtered_out_kernel(gpuelem):
     kernel = {"file": "k.cu", "entry": "k", "args": ["out"], "grid": 1}
     config = [{"op": "add", "size": 1}, {"op": "fill", "size": 1, "kernel": kernel}]
     assert gpuelem.verify(config, "--dry-run").code == 0
-    outcome = gpuelem.verify(config, "--no-user-kernels", "--filter", "add/*")
-    assert outcome.code == 2
-    assert "--no-user-kernels" in outcome.stderr
+    ran = gpuelem.verify(config, "--no-user-kernels", "--filter", "add/*")
+    assert ran.code == 2
+    assert "--no-user-kernels" in ran.stderr
 
 
 def test_list(gpuelem):
@@ -137,22 +137,22 @@ def test_devices_lists_what_a_run_reports(gpuelem, device):
 
 @pytest.mark.parametrize("name", ["cuda", "cuda:99", "all"])
 def test_a_missing_gpu_exits_3(gpuelem, name):
-    outcome = gpuelem("bench", "--device", name, env={"CUDA_VISIBLE_DEVICES": ""})
-    assert (outcome.code, outcome.stdout) == (3, "")
-    assert outcome.stderr.startswith("gpuelem: ")
+    ran = gpuelem("bench", "--device", name, env={"CUDA_VISIBLE_DEVICES": ""})
+    assert (ran.code, ran.stdout) == (3, "")
+    assert ran.stderr.startswith("gpuelem: ")
 
 
 def test_auto_says_when_it_takes_the_cpu(gpuelem):
-    outcome = gpuelem.verify({"op": "add", "size": 1000}, device="auto")
-    outcome.passed()
-    assert ("on the CPU" in outcome.stderr) == (outcome.report["device"]["kind"] == "cpu")
+    ran = gpuelem.verify({"op": "add", "size": 1000}, device="auto")
+    ran.passed()
+    assert ("on the CPU" in ran.stderr) == (ran.report["device"]["kind"] == "cpu")
 
 
 def test_a_rank_never_falls_back_to_the_cpu(gpuelem):
     rank = {"SLURM_PROCID": "5", "SLURM_LOCALID": "1", "CUDA_VISIBLE_DEVICES": ""}
     assert gpuelem("verify", "--op", "add", env=rank).code == 3
-    outcome = gpuelem("verify", *ADD, "-o", "{host}-{rank}-{device}.json", "-q", env=rank)
-    assert (outcome.code, outcome.stderr) == (0, "")
+    ran = gpuelem("verify", *ADD, "-o", "{host}-{rank}-{device}.json", "-q", env=rank)
+    assert (ran.code, ran.stderr) == (0, "")
     assert (gpuelem.folder / f"{os.uname().nodename}-5-cpu.json").exists()
     assert "put {rank} in it" in gpuelem("verify", *ADD, "-o", "{host}.json", env=rank).stderr
 
@@ -161,8 +161,8 @@ def test_a_rank_never_falls_back_to_the_cpu(gpuelem):
 def test_all_gpus_and_wrapping_ranks(gpuelem):
     gpus = gpuelem("devices", "--format", "json").report["devices"][:-1]
     config = {"op": "add", "size": 1000}
-    outcome = gpuelem.bench(config, "-o", "gpu-{device}.json", device="all")
-    assert outcome.code == 0, outcome.stderr
+    ran = gpuelem.bench(config, "-o", "gpu-{device}.json", device="all")
+    assert ran.code == 0, ran.stderr
     for gpu in gpus:
         report = json.loads((gpuelem.folder / f"gpu-{gpu['pci']}.json").read_text())
         assert (report["device"]["uuid"], report["complete"]) == (gpu["uuid"], True)
@@ -173,9 +173,9 @@ def test_all_gpus_and_wrapping_ranks(gpuelem):
 
 
 def test_a_case_too_large_is_skipped_with_its_bytes(gpuelem, device):
-    outcome = gpuelem.bench(TOO_LARGE, device=device)
-    assert (outcome.code, outcome.results[0]["status"]) == (3, "skip")
-    needed, free = map(int, re.findall(r"(\d+) bytes", outcome.results[0]["message"]))
+    ran = gpuelem.bench(TOO_LARGE, device=device)
+    assert (ran.code, ran.results[0]["status"]) == (3, "skip")
+    needed, free = map(int, re.findall(r"(\d+) bytes", ran.results[0]["message"]))
     assert free < 12 << 44 < needed < 13 << 44
 
 
@@ -186,10 +186,10 @@ def test_a_skip_fails_only_when_asked_to(gpuelem):
 
 
 def test_an_unwritable_report_is_found_before_the_run(gpuelem):
-    outcome = gpuelem("bench", *ADD, "-o", "absent/r.json")
-    assert (outcome.code, outcome.stdout) == (3, "")
-    assert "absent/r.json: cannot write" in outcome.stderr
-    assert ADD_ID not in outcome.stderr
+    ran = gpuelem("bench", *ADD, "-o", "absent/r.json")
+    assert (ran.code, ran.stdout) == (3, "")
+    assert "absent/r.json: cannot write" in ran.stderr
+    assert ADD_ID not in ran.stderr
 
 
 def test_a_report_does_not_replace_its_config(gpuelem):
@@ -199,11 +199,11 @@ def test_a_report_does_not_replace_its_config(gpuelem):
 
 
 def test_every_output_is_written_and_nothing_else(gpuelem):
-    outcome = gpuelem("verify", *ADD, "--format=json", "-o", "r.json", "-or.csv", "-o", "md:r")
+    ran = gpuelem("verify", *ADD, "--format=json", "-o", "r.json", "-or.csv", "-o", "md:r")
     files = {path.name: path.read_text() for path in gpuelem.folder.iterdir()}
     assert files.keys() == {"r.json", "r.csv", "r"}
-    assert json.loads(files["r.json"]) == outcome.report
-    assert outcome.report["complete"]
+    assert json.loads(files["r.json"]) == ran.report
+    assert ran.report["complete"]
     assert ADD_ID in files["r.csv"]
     assert "|" in files["r"]
 
@@ -212,9 +212,9 @@ def test_every_output_is_written_and_nothing_else(gpuelem):
 def test_a_dump_that_cannot_be_written_is_the_machines_fault(gpuelem, blocked):
     (gpuelem.folder / blocked).parent.mkdir(parents=True)
     (gpuelem.folder / blocked).touch()
-    outcome = gpuelem.verify({"op": "fill", "size": [1, 2]}, "--dump", "dump")
-    assert (outcome.code, [r["status"] for r in outcome.results]) == (3, ["error", "pass"])
-    assert "dump/0" in outcome.results[0]["message"]
+    ran = gpuelem.verify({"op": "fill", "size": [1, 2]}, "--dump", "dump")
+    assert (ran.code, [r["status"] for r in ran.results]) == (3, ["error", "pass"])
+    assert "dump/0" in ran.results[0]["message"]
 
 
 def test_dump_is_in_logical_order_and_numpy_types(gpuelem, device):
@@ -262,10 +262,10 @@ def test_nvcc_compiles_the_emitted_source(gpuelem, case):
 
 
 def test_progress_goes_to_stderr_with_an_eta(gpuelem):
-    outcome = gpuelem("verify", *ADD, "--size", "2000")
-    assert re.search(r"^\[1/2, ETA \d+:\d\d\] add/f32/2000/tuned$", outcome.stderr, re.M)
-    assert "ETA" not in outcome.stdout
-    assert "\x1b" not in outcome.stdout + outcome.stderr
+    ran = gpuelem("verify", *ADD, "--size", "2000")
+    assert re.search(r"^\[1/2, ETA \d+:\d\d\] add/f32/2000/tuned$", ran.stderr, re.M)
+    assert "ETA" not in ran.stdout
+    assert "\x1b" not in ran.stdout + ran.stderr
     assert gpuelem("verify", *ADD, "--quiet").stderr == ""
 
 

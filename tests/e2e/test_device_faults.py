@@ -36,14 +36,14 @@ def toolkit_with(gpuelem, *parts):
     return {"GPUELEM_TOOLKIT": str(folder)}
 
 
-def assert_unusable(outcome, cause):
-    assert outcome.code == 3, outcome.stderr
-    assert outcome.stderr.count(cause) == 1, outcome.stderr
+def assert_unusable(ran, cause):
+    assert ran.code == 3, ran.stderr
+    assert ran.stderr.count(cause) == 1, ran.stderr
 
 
 def test_the_report_holds_what_the_driver_and_nvml_say(gpuelem, fakes):
-    outcome = gpuelem.bench(COPY, device="cuda", env=fakes())
-    timing, facts = outcome.passed()[0]["timing"], outcome.report["device"]
+    ran = gpuelem.bench(COPY, device="cuda", env=fakes())
+    timing, facts = ran.passed()[0]["timing"], ran.report["device"]
     assert facts["uuid"] == "GPU-00112233-4455-6677-8899-aabbccddeeff"
     assert (facts["driver"], facts["peak_gb_per_s"]) == ("999.12.03", pytest.approx(3352.32))
     assert (timing["median_us"], timing["sm_clock_mhz"]) == (125, 1234)
@@ -61,15 +61,15 @@ def test_only_what_holds_the_clocks_down_is_throttling(gpuelem, fakes, bits, nam
 
 
 def test_no_nvml_costs_only_its_facts(gpuelem, fakes):
-    outcome = gpuelem.bench(COPY, device="cuda", env=fakes(nvml=False))
-    assert not {"throttled", "shared"} & set(outcome.passed()[0]["timing"]["flags"])
-    assert outcome.report["device"]["driver"].startswith("CUDA ")
+    ran = gpuelem.bench(COPY, device="cuda", env=fakes(nvml=False))
+    assert not {"throttled", "shared"} & set(ran.passed()[0]["timing"]["flags"])
+    assert ran.report["device"]["driver"].startswith("CUDA ")
 
 
 def test_a_gpu_newer_than_the_toolkit_runs(gpuelem, fakes):
-    outcome = gpuelem.verify(COPY, device="cuda", env=fakes(FAKE_ARCHITECTURE="990"))
-    assert len(outcome.passed()) == 1
-    assert outcome.report["device"]["architecture"] == 990
+    ran = gpuelem.verify(COPY, device="cuda", env=fakes(FAKE_ARCHITECTURE="990"))
+    assert len(ran.passed()) == 1
+    assert ran.report["device"]["architecture"] == 990
 
 
 @pytest.mark.parametrize(
@@ -88,17 +88,17 @@ def test_an_unusable_gpu_gets_one_message(gpuelem, fakes, settings, cause):
 
 def test_missing_headers_skip_only_what_needs_them(gpuelem, fakes):
     environment = fakes(**toolkit_with(gpuelem, "lib64"))
-    outcome = gpuelem.verify([COPY, {"op": "uniform", "size": 9}], device="cuda", env=environment)
-    assert [r["status"] for r in outcome.results] == ["pass", "skip"]
-    assert "Toolkit's headers" in outcome.results[1]["message"]
+    ran = gpuelem.verify([COPY, {"op": "uniform", "size": 9}], device="cuda", env=environment)
+    assert [r["status"] for r in ran.results] == ["pass", "skip"]
+    assert "Toolkit's headers" in ran.results[1]["message"]
 
 
 @pytest.mark.parametrize("code", ["226", "700", "721", "810"])
 def test_an_error_that_ends_the_context_costs_one_case(gpuelem, fakes, code):
     environment = fakes(FAKE_FATAL_BYTES="4444", FAKE_FATAL_RESULT=code)
-    outcome = gpuelem.verify({**COPY, "size": [1111, 1000]}, device="cuda", env=environment)
-    assert [result["status"] for result in outcome.results] == ["error", "pass"]
-    assert f"CUDA error {code}" in outcome.results[0]["message"]
+    ran = gpuelem.verify({**COPY, "size": [1111, 1000]}, device="cuda", env=environment)
+    assert [result["status"] for result in ran.results] == ["error", "pass"]
+    assert f"CUDA error {code}" in ran.results[0]["message"]
 
 
 def test_an_integrated_gpu_has_no_peak_and_counts_the_page_cache_as_free(gpuelem, fakes):
@@ -126,8 +126,8 @@ def test_a_sweep_under_mps_warns_first(gpuelem, fakes):
 
 @pytest.mark.parametrize("environment", [{"CXX": "/nonexistent"}, {"CXX": "", "PATH": ""}])
 def test_no_host_compiler_gets_one_message(gpuelem, environment):
-    outcome = gpuelem.verify({**FILL, "dtype": ["f32", "i8"]}, env=environment)
-    assert_unusable(outcome, "needs a C++ compiler")
+    ran = gpuelem.verify({**FILL, "dtype": ["f32", "i8"]}, env=environment)
+    assert_unusable(ran, "needs a C++ compiler")
 
 
 def user_case(gpuelem, name, text):
@@ -174,8 +174,8 @@ def test_a_users_kernel_on_a_gpu_needs_nvcc(gpuelem, fakes):
 def test_a_failed_compile_leaves_no_files(gpuelem):
     folder = gpuelem.folder / "temporary"
     folder.mkdir()
-    outcome = gpuelem.verify(user_case(gpuelem, "wrong", "int a = b;"), env={"TMPDIR": str(folder)})
-    assert "does not compile" in outcome.results[0]["message"]
+    ran = gpuelem.verify(user_case(gpuelem, "wrong", "int a = b;"), env={"TMPDIR": str(folder)})
+    assert "does not compile" in ran.results[0]["message"]
     assert not list(folder.iterdir())
 
 

@@ -103,8 +103,8 @@ def check_printed(block, output):
 
 def check_config(gpuelem, block):
     name = block.marks.get("file", "-")
-    outcome = gpuelem("bench", name, "--dry-run", stdin=block.text)
-    assert outcome.code == 0, f"{block.place}: {outcome.stderr}"
+    ran = gpuelem("bench", name, "--dry-run", stdin=block.text)
+    assert ran.code == 0, f"{block.place}: {ran.stderr}"
     schema = json.loads((ROOT / "docs" / "config.schema.json").read_text())
     with suppress(json.JSONDecodeError):  # The parser forgives more than JSON does.
         jsonschema.validate(json.loads(block.text), schema)

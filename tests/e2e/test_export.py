@@ -111,11 +111,11 @@ def contents(folder):
 
 def test_a_users_file_is_kept_and_the_config_even_under_force(gpuelem):
     (gpuelem.folder / "transpose.cu").write_text("// Mine.")
-    outcome = export(gpuelem, TRANSPOSE, to=".")
-    assert outcome.code == 2 and "export did not write it" in outcome.stderr
+    ran = export(gpuelem, TRANSPOSE, to=".")
+    assert ran.code == 2 and "export did not write it" in ran.stderr
     case = {"name": "cases", "op": "add", "size": 8}
-    outcome = export(gpuelem, case, "--force", to=".")
-    assert outcome.code == 2 and "being read" in outcome.stderr
+    ran = export(gpuelem, case, "--force", to=".")
+    assert ran.code == 2 and "being read" in ran.stderr
     assert json.loads((gpuelem.folder / "cases.json").read_text()) == case
     assert (gpuelem.folder / "transpose.cu").read_text() == "// Mine."
 
@@ -128,9 +128,9 @@ def test_an_edited_file_stops_the_whole_export_unless_it_is_forced(gpuelem, name
     original = (out / name).read_text()
     (out / name).write_text(edit.format(original))
     before = contents(out)
-    outcome = export(gpuelem, [SAMPLE[0], TRANSPOSE])
-    assert (outcome.code, contents(out)) == (2, before)
-    assert name in outcome.stderr and "edited" in outcome.stderr
+    ran = export(gpuelem, [SAMPLE[0], TRANSPOSE])
+    assert (ran.code, contents(out)) == (2, before)
+    assert name in ran.stderr and "edited" in ran.stderr
     assert export(gpuelem, TRANSPOSE, "--force").code == 0
     assert (out / name).read_text() == original
 
@@ -140,8 +140,8 @@ def test_another_case_of_the_same_name_does_not_replace_a_file(gpuelem, change):
     case = {"name": "act", "expr": "relu(x)", "size": 8}
     assert export(gpuelem, case).code == 0
     before = contents(gpuelem.folder / "out")
-    outcome = export(gpuelem, case | change)
-    assert outcome.code == 2 and "another case" in outcome.stderr
+    ran = export(gpuelem, case | change)
+    assert ran.code == 2 and "another case" in ran.stderr
     assert contents(gpuelem.folder / "out") == before
 
 
@@ -214,9 +214,9 @@ def test_a_tile_that_a_gpu_cannot_hold_does_not_compile_for_it(gpuelem):
 
 
 def test_an_unknown_architecture_lists_the_known(gpuelem):
-    outcome = gpuelem("export", "--op", "add", "--to", "out", "--arch", "sm_11")
-    assert outcome.code == 2
-    assert "sm_75, sm_80" in outcome.stderr
+    ran = gpuelem("export", "--op", "add", "--to", "out", "--arch", "sm_11")
+    assert ran.code == 2
+    assert "sm_75, sm_80" in ran.stderr
 
 
 @pytest.mark.toolkit
@@ -241,8 +241,8 @@ def test_two_files_link_into_a_c_program_and_refuse_what_they_cannot_take(gpuele
 def test_the_sample_passes_its_sweep_through_its_launchers(gpuelem, device):
     assert export(gpuelem, SAMPLE).code == 0
     configs = sorted((gpuelem.folder / "out").glob("*.json"))
-    outcome = gpuelem("verify", "--sweep", "--device", device, "--format", "json", *configs)
-    assert [result["sweep_variants"] > 20 for result in outcome.passed()] == [True] * len(SAMPLE)
+    ran = gpuelem("verify", "--sweep", "--device", device, "--format", "json", *configs)
+    assert [result["sweep_variants"] > 20 for result in ran.passed()] == [True] * len(SAMPLE)
 
 
 # Each has a product inside a library function or a sampler, and then a sum.
@@ -272,6 +272,6 @@ def test_nvcc_finds_nothing_to_fuse(gpuelem, case):
 @pytest.mark.parametrize("case", FUSABLE)
 def test_an_export_draws_what_tuned_draws(gpuelem, case):
     assert export(gpuelem, {**case, "size": "64Mi"}).code == 0
-    outcome = gpuelem("verify", "--format", "json", "cases.json", f"out/{case['name']}.json")
-    tuned, exported = (result["check"]["checksum"] for result in outcome.passed())
+    ran = gpuelem("verify", "--format", "json", "cases.json", f"out/{case['name']}.json")
+    tuned, exported = (result["check"]["checksum"] for result in ran.passed())
     assert tuned == exported

@@ -56,8 +56,8 @@ def test_a_launcher_takes_other_numbers_of_rows(gpuelem, device, case):
         shapes[-1].pop("size", None)
         shapes[-1]["shape"] = [rows, *exported[1:]]
     (gpuelem.folder / "out" / "rows.json").write_text(json.dumps(shapes))
-    outcome = gpuelem("verify", "--device", device, "--format", "json", "out/rows.json")
-    assert len(outcome.passed()) == 4
+    ran = gpuelem("verify", "--device", device, "--format", "json", "out/rows.json")
+    assert len(ran.passed()) == 4
 
 
 @pytest.mark.toolkit
@@ -76,8 +76,8 @@ def test_the_sweep_varies_a_table_only_where_the_launcher_can(gpuelem, device, e
 def test_the_sample_passes_its_sweep(gpuelem):
     assert export(gpuelem, SAMPLE).code == 0
     configs = sorted((gpuelem.folder / "out").glob("*.json"))
-    outcome = gpuelem("verify", "--sweep", "--sweep-time", "3s", "--format", "json", *configs)
-    assert len(outcome.passed()) == len(SAMPLE)
+    ran = gpuelem("verify", "--sweep", "--sweep-time", "3s", "--format", "json", *configs)
+    assert len(ran.passed()) == len(SAMPLE)
 
 
 def test_a_kernel_starts_early_only_after_one_that_is_always_launched(gpuelem):
@@ -188,5 +188,5 @@ def test_an_op_runs_in_a_compiled_model_and_in_a_graph(gpuelem, torch):
 
 def test_an_op_cannot_be_made_for_outputs_that_share_a_buffer(gpuelem):
     halves = {"a": {"strides": [2]}, "b": {"alias": "a", "strides": [2], "offset": 1}}
-    outcome = export(gpuelem, {"expr": "a = x; b = -x", "size": 8, "outputs": halves}, "--torch")
-    assert outcome.code == 2 and "a PyTorch op" in outcome.stdout
+    ran = export(gpuelem, {"expr": "a = x; b = -x", "size": 8, "outputs": halves}, "--torch")
+    assert ran.code == 2 and "a PyTorch op" in ran.stdout

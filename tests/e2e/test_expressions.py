@@ -262,10 +262,10 @@ def test_every_conversion(gpuelem, device):
 
 
 def test_a_syntax_error_shows_a_caret(gpuelem):
-    outcome = gpuelem("verify", "--expr", "x * sigmod(x)")
-    assert outcome.code == 2
-    assert "did you mean 'sigmoid'?" in outcome.stderr
-    assert "\n    x * sigmod(x)\n        ^" in outcome.stderr
+    ran = gpuelem("verify", "--expr", "x * sigmod(x)")
+    assert ran.code == 2
+    assert "did you mean 'sigmoid'?" in ran.stderr
+    assert "\n    x * sigmod(x)\n        ^" in ran.stderr
 
 
 def test_a_bool_may_be_any_byte(gpuelem, device):

@@ -29,14 +29,14 @@ def test_every_vendor_routine_is_right(gpuelem):
         {"op": "add", "size": 4099, "out": {"alias": "x"}},
         {"op": ["uniform", "normal"], "dtype": ["f64", "f32"], "size": "1Mi"},
     ]
-    outcome = gpuelem.verify({"defaults": {"impl": "vendor"}, "cases": cases}, device="cuda")
-    assert len(outcome.passed()) == 64 + 4 + 1 + 4
+    ran = gpuelem.verify({"defaults": {"impl": "vendor"}, "cases": cases}, device="cuda")
+    assert len(ran.passed()) == 64 + 4 + 1 + 4
 
 
 def test_vendor_routines_are_timed_in_every_mode(gpuelem):
     case = {"op": ["copy", "add", "uniform", "normal"], "size": ["4Ki", "4Mi"], "impl": "vendor"}
-    outcome = gpuelem.bench({**case, "timing": ["cold", "hot", "single"]}, device="cuda")
-    assert len(outcome.passed()) == 24
+    ran = gpuelem.bench({**case, "timing": ["cold", "hot", "single"]}, device="cuda")
+    assert len(ran.passed()) == 24
 
 
 def test_the_facts_are_complete(gpuelem):

@@ -26,8 +26,8 @@ def scale(name, launcher, args, size=1000):
     return {"name": name, "op": "scale", "params": {"alpha": 1.5}, "size": size, "kernel": kernel}
 
 
-def by_name(outcome):
-    return {result["id"].split("/")[0]: result for result in outcome.results}
+def by_name(ran):
+    return {result["id"].split("/")[0]: result for result in ran.results}
 
 
 def test_faults_and_limits_are_told_apart(gpuelem, device):
@@ -158,9 +158,9 @@ def test_each_launcher_gets_the_most_exact_method_that_it_allows(gpuelem):
         scale("own-stream", "scale_on_own_stream", ["x", "out", "alpha", "n"], size),
         legacy,
     ]
-    outcome = gpuelem.bench(cases, device="cuda")
-    outcome.passed()
-    assert {name: result["timing"]["method"] for name, result in by_name(outcome).items()} == {
+    ran = gpuelem.bench(cases, device="cuda")
+    ran.passed()
+    assert {name: result["timing"]["method"] for name, result in by_name(ran).items()} == {
         "CORRECT": "graph",
         "SYNCHRONISES": "graph",
         "ALLOCATES": "synchronous",

@@ -77,10 +77,10 @@ def test_an_unusable_file_names_the_cause(gpuelem, array, cut, cause):
     case = copy_of(gpuelem.folder, "bad", array)
     path = gpuelem.folder / "bad.npy"
     path.write_bytes(path.read_bytes()[: -cut or None])
-    outcome = gpuelem.verify(case)
-    assert outcome.code == 2
-    assert "bad.npy" in outcome.stderr
-    assert cause in outcome.stderr
+    ran = gpuelem.verify(case)
+    assert ran.code == 2
+    assert "bad.npy" in ran.stderr
+    assert cause in ran.stderr
 
 
 def raw_copy_of(folder, name, bits, code, **keys):
@@ -128,5 +128,5 @@ def test_bits_that_fit_no_dtype_of_the_case_are_refused(gpuelem):
         ({**copy, "inputs": {"x": {"fill": 65536, "bits": True}}}, '0 to "0xffff"'),
         ({**copy, "inputs": {"x": {"bits": True}}}, "goes with"),
     ]:
-        outcome = gpuelem.verify(case)
-        assert (outcome.code, cause in outcome.stderr) == (2, True), outcome.stderr
+        ran = gpuelem.verify(case)
+        assert (ran.code, cause in ran.stderr) == (2, True), ran.stderr

@@ -47,8 +47,8 @@ def test_the_headline_cases_become_valid_launchers(gpuelem):
             if "median_us" in row["peers"].get(peer, {}):
                 config.append(peer_case(peer, result, f"{peer}_{position}", sources))
     assert len(config) > 80
-    outcome = gpuelem.verify(config, "--dry-run")
-    assert outcome.code == 0, outcome.stderr
+    ran = gpuelem.verify(config, "--dry-run")
+    assert ran.code == 0, ran.stderr
     for file in gpuelem.folder.glob("*.py"):
         compile(file.read_text(), file, "exec")
 
@@ -130,9 +130,9 @@ def report_of(median_us):
 def test_saved_times_give_the_ratio_to_the_fastest_peer_that_ran(gpuelem):
     first = {"eager": {"median_us": 400}, "vendor": {"median_us": 190, "name": "CUB"}}
     second = {"eager": {"median_us": 300, "accuracy": "half"}, "cupy": {"error": "no kernel"}}
-    for name, outcomes in [("first.json", first), ("second.json", second)]:
+    for name, entries in [("first.json", first), ("second.json", second)]:
         record = new_record(report_of(200))
-        record["cases"][0]["peers"] = outcomes
+        record["cases"][0]["peers"] = entries
         save(record, gpuelem.folder / name)
     saved = ["--saved", "first.json", "--saved", "second.json"]
     table = script(gpuelem, "peers.py", *saved)
@@ -177,8 +177,8 @@ def test_a_record_of_other_cases_is_not_lost(tmp_path):
 def test_the_peers_after_an_interruption_are_not_run(gpuelem):
     results = gpuelem.verify({"op": "add", "size": 8}).passed()
     tool = Tool(gpuelem.binary, "cpu", is_cut_short=True)
-    [(_, outcome)] = time_peer(tool, "eager", results, gpuelem.folder)
-    assert list(outcome) == ["not run"]
+    [(_, entry)] = time_peer(tool, "eager", results, gpuelem.folder)
+    assert list(entry) == ["not run"]
 
 
 def test_the_layout_sample_is_seeded_and_valid(gpuelem):
@@ -187,8 +187,8 @@ def test_the_layout_sample_is_seeded_and_valid(gpuelem):
     cases = json.loads(config)
     assert len(cases) == 120
     assert {len(case["shape"]) for case in cases} == {1, 2, 3, 4, 5, 6}
-    outcome = gpuelem("bench", "-", "--dry-run", stdin=config)
-    assert outcome.code == 0, outcome.stderr
+    ran = gpuelem("bench", "-", "--dry-run", stdin=config)
+    assert ran.code == 0, ran.stderr
 
 
 @pytest.mark.parametrize(

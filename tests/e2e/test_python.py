@@ -21,9 +21,9 @@ def case(launcher, args=WRITES, file=OPS, requires=None, kernel=None, **keys):
     return {"name": launcher, **formula, **extent, **keys, "kernel": kernel}
 
 
-def by_name(outcome):
-    assert outcome.stdout, outcome.stderr
-    return {result["case"]["name"]: result for result in outcome.results}
+def by_name(ran):
+    assert ran.stdout, ran.stderr
+    return {result["case"]["name"]: result for result in ran.results}
 
 
 def first_fault(result):
@@ -96,8 +96,8 @@ def test_a_functions_own_check_is_a_limit_unless_it_refuses_the_case(gpuelem):
 
 def test_a_function_that_caches_its_result_fails(gpuelem):
     config = [case(f"caches_by_{key}", None) for key in ["shape", "address", "id"]]
-    for outcome in gpuelem.verify(config), gpuelem.bench(config):
-        assert [result["status"] for result in outcome.results] == ["fail"] * 3
+    for ran in gpuelem.verify(config), gpuelem.bench(config):
+        assert [result["status"] for result in ran.results] == ["fail"] * 3
 
 
 def test_a_call_needs_no_glue(gpuelem):
@@ -150,8 +150,8 @@ def test_aliases_are_passed_and_returned_as_one_tensor(gpuelem):
     ],
 )
 def test_a_mistake_in_the_call_is_refused(gpuelem, keys, words):
-    outcome = gpuelem.verify(case("add_returned", **{"args": None} | keys))
-    assert (outcome.code, words in outcome.stderr) == (2, True), outcome
+    ran = gpuelem.verify(case("add_returned", **{"args": None} | keys))
+    assert (ran.code, words in ran.stderr) == (2, True), ran
 
 
 def test_half_bytes_are_passed_and_returned_as_bytes(gpuelem):

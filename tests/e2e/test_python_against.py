@@ -30,23 +30,23 @@ def against(gpuelem, files, framework="numpy", waits=(0, 0.02), **options):
 
 @pytest.mark.parametrize(("waits", "code"), [((0, 0.02), 1), ((0.02, 0), 0)])
 def test_each_side_imports_its_own_modules(gpuelem, python, waits, code):
-    outcome = against(gpuelem, {"ops.py": ON_PATH, "lib/fastops.py": ADD}, waits=waits)
-    assert outcome.code == code, outcome
-    assert ("slower" if code else "faster") in outcome.stdout
-    assert "both sides load" not in outcome.stdout
+    ran = against(gpuelem, {"ops.py": ON_PATH, "lib/fastops.py": ADD}, waits=waits)
+    assert ran.code == code, ran
+    assert ("slower" if code else "faster") in ran.stdout
+    assert "both sides load" not in ran.stdout
 
 
 def test_each_side_has_its_own_torch_op(gpuelem, torch):
-    outcome = against(gpuelem, {"ops.py": LIBRARY_OP}, "torch")
-    assert (outcome.code, "slower" in outcome.stdout) == (1, True), outcome
-    assert "both sides load" not in outcome.stdout
+    ran = against(gpuelem, {"ops.py": LIBRARY_OP}, "torch")
+    assert (ran.code, "slower" in ran.stdout) == (1, True), ran
+    assert "both sides load" not in ran.stdout
 
 
 def test_a_module_that_both_sides_load_is_named(gpuelem, python):
     files = {"ops.py": "import numpy\nfrom fastops import add\n", "lib/fastops.py": ADD}
-    outcome = against(gpuelem, files, env={"PYTHONPATH": str(gpuelem.folder / "new/lib")})
-    assert "both sides load the same fastops (" in outcome.stdout
-    assert "numpy" not in outcome.stdout
+    ran = against(gpuelem, files, env={"PYTHONPATH": str(gpuelem.folder / "new/lib")})
+    assert "both sides load the same fastops (" in ran.stdout
+    assert "numpy" not in ran.stdout
 
 
 @pytest.mark.parametrize("crashing", ["old", "new"])
@@ -58,9 +58,9 @@ def add(x, y):
         os.abort()
     return x + y
 """
-    outcome = against(gpuelem, {"ops.py": source})
-    assert "crash" in outcome.stdout + outcome.stderr
-    assert ("the old code: " in outcome.stdout) == (crashing == "old"), outcome
+    ran = against(gpuelem, {"ops.py": source})
+    assert "crash" in ran.stdout + ran.stderr
+    assert ("the old code: " in ran.stdout) == (crashing == "old"), ran
 
 
 def test_a_function_is_timed_against_the_launcher_that_it_replaces(gpuelem, python):
@@ -76,5 +76,5 @@ void add(const float *x, const float *y, float *out) { kernel<<<1, 64>>>(x, y, o
     for side, kernel in kernels.items():
         config = {"op": "add", "size": 64, "kernel": kernel | {"launcher": "add"}}
         (gpuelem.folder / f"{side}.json").write_text(json.dumps(config))
-    outcome = gpuelem("bench", "new.json", "--against", "old.json", "--device", "cpu")
-    assert (outcome.code, "slower" in outcome.stdout) == (1, True), outcome
+    ran = gpuelem("bench", "new.json", "--against", "old.json", "--device", "cpu")
+    assert (ran.code, "slower" in ran.stdout) == (1, True), ran

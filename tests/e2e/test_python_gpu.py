@@ -59,8 +59,8 @@ def test_two_versions_are_timed_in_turn(gpuelem):
         (gpuelem.folder / f"{side}.json").write_text(json.dumps(config))
     options = ["--against", "old.json", "--device", "cuda"]
     assert gpuelem("bench", "old.json", *options).code == 0
-    outcome = gpuelem("bench", "new.json", *options)
-    assert (outcome.code, "slower" in outcome.stdout) == (1, True), outcome
+    ran = gpuelem("bench", "new.json", *options)
+    assert (ran.code, "slower" in ran.stdout) == (1, True), ran
 
 
 def test_the_api_sends_a_triton_function_with_its_state(gpuelem, torch):

@@ -35,6 +35,6 @@ def test_scratch_is_guarded_and_cleared_only_if_asked(gpuelem, device, call):
 
 
 def test_a_mistake_in_its_size_is_named(gpuelem):
-    outcome = gpuelem.verify(case("wrong", CALLS[0], staged="4 * m"))
-    assert outcome.code == 2
-    assert "kernel.scratch.staged.bytes" in outcome.stderr
+    ran = gpuelem.verify(case("wrong", CALLS[0], staged="4 * m"))
+    assert ran.code == 2
+    assert "kernel.scratch.staged.bytes" in ran.stderr

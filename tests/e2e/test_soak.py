@@ -18,21 +18,21 @@ def soak(gpuelem, *args, device="cpu", memory="8MiB", **options):
 
 
 def test_a_soak_lasts_as_long_as_asked_and_its_report_opens(gpuelem, device):
-    outcome = soak(gpuelem, "-o", "a.json", "-o", "a.svg", device=device)
-    (result,), record = outcome.passed(), outcome.report["soak"]
+    ran = soak(gpuelem, "-o", "a.json", "-o", "a.svg", device=device)
+    (result,), record = ran.passed(), ran.report["soak"]
     assert record["memory_bytes"] == 8 << 20
     assert result["check"]["elements"] == record["passes"] << 20
     assert record["samples"][-1]["seconds"] >= 0.3
     assert all(sample["gb_per_s"] > 0 for sample in record["samples"])
     assert "too short to show a sag" in result["check"]["notes"][0]
     assert "<polyline" in (gpuelem.folder / "a.svg").read_text()
-    assert gpuelem("report", "a.json", "--format", "json").report == outcome.report
+    assert gpuelem("report", "a.json", "--format", "json").report == ran.report
 
 
 def test_the_card_s_readings_are_recorded_and_the_rest_is_null(gpuelem, fakes):  # noqa: F811
-    outcome = soak(gpuelem, "--duration", "1s", device="cuda", memory="50%", env=fakes())
-    (result,), record = outcome.passed(), outcome.report["soak"]
-    assert record["memory_bytes"] == outcome.report["device"]["memory_bytes"] / 2
+    ran = soak(gpuelem, "--duration", "1s", device="cuda", memory="50%", env=fakes())
+    (result,), record = ran.passed(), ran.report["soak"]
+    assert record["memory_bytes"] == ran.report["device"]["memory_bytes"] / 2
     first, *_, last = record["samples"]
     expected = [1234, 2619, 88, None, 350.5, None, "power_cap,hw_thermal", 0, 0]
     assert [first[key] for key in SENSORS] == expected
@@ -54,9 +54,9 @@ def test_the_card_s_readings_are_recorded_and_the_rest_is_null(gpuelem, fakes): 
     ],
 )
 def test_a_card_that_is_not_accepted(gpuelem, fakes, settings, args, code, said):  # noqa: F811
-    outcome = soak(gpuelem, *args, "-o", "{device}.json", device="all", env=fakes(**settings))
-    assert outcome.code == code
-    assert said in outcome.results[0]["message"]
+    ran = soak(gpuelem, *args, "-o", "{device}.json", device="all", env=fakes(**settings))
+    assert ran.code == code
+    assert said in ran.results[0]["message"]
 
 
 def test_report_ranks_and_screens_soaks(gpuelem):
@@ -66,9 +66,9 @@ def test_report_ranks_and_screens_soaks(gpuelem):
         saved["device"]["uuid"] = f"GPU-{card}"
         timing.update(median_us=time_us, samples_us=[time_us] * 9, gb_per_s=1e6 / time_us, flags=[])
         (gpuelem.folder / f"card{card}.json").write_text(json.dumps(saved))
-    outcome = gpuelem("report", ".", "--fail-on-outlier", "--format", "json", "-o", "all.svg")
-    assert outcome.code == 1
-    assert [(p["kind"], p["uuid"]) for p in outcome.report["problems"]] == [("slow", "GPU-2")]
+    ran = gpuelem("report", ".", "--fail-on-outlier", "--format", "json", "-o", "all.svg")
+    assert ran.code == 1
+    assert [(p["kind"], p["uuid"]) for p in ran.report["problems"]] == [("slow", "GPU-2")]
     assert (gpuelem.folder / "all.svg").read_text().count("<polyline") == 3
 
 
@@ -89,6 +89,6 @@ def test_ctrl_c_keeps_the_samples(gpuelem):
     ["--duration 0", "--duration 5x", "--duration nan", "--memory 0%", "--memory 101%", "a.json"],
 )
 def test_bad_input_is_named(gpuelem, words):
-    outcome = gpuelem("soak", *words.split())
-    assert outcome.code == 2
-    assert words in outcome.stderr
+    ran = gpuelem("soak", *words.split())
+    assert ran.code == 2
+    assert words in ran.stderr

@@ -60,9 +60,9 @@ def test_the_mean_of_many_roundings_is_the_value(gpuelem, device):
     ],
 )
 def test_a_rounding_that_means_nothing_is_refused(gpuelem, case, message):
-    outcome = gpuelem.verify({**case, "size": 8})
-    assert outcome.code == 2
-    assert message in outcome.stderr
+    ran = gpuelem.verify({**case, "size": 8})
+    assert ran.code == 2
+    assert message in ran.stderr
 
 
 @pytest.mark.toolkit

@@ -85,18 +85,18 @@ def hanging(gpuelem):
 def test_a_crash_and_a_hang_cost_one_case_each(gpuelem, device):
     crashed = gpuelem.bench([BEFORE, kernel_case(gpuelem, "crash"), AFTER], device=device)
     hung = gpuelem.verify([kernel_case(gpuelem, "hang"), AFTER], "--timeout", "3", device=device)
-    for outcome, kind in [(crashed, "crash"), (hung, "timeout")]:
-        *_, blamed, after = outcome.results
-        assert (blamed["status"], after["status"]) == ("error", "pass"), outcome.stdout
+    for ran, kind in [(crashed, "crash"), (hung, "timeout")]:
+        *_, blamed, after = ran.results
+        assert (blamed["status"], after["status"]) == ("error", "pass"), ran.stdout
         assert blamed["check"]["faults"][0]["kind"] == kind
         assert "timing" not in blamed
-        assert (outcome.code, outcome.report["complete"]) == (1, True)
+        assert (ran.code, ran.report["complete"]) == (1, True)
 
 
 def test_profile_launches_once_and_printf_stays_out_of_the_report(gpuelem, device):
-    outcome = gpuelem.bench(kernel_case(gpuelem, "announce"), "--profile", device=device)
-    outcome.passed()
-    assert outcome.stderr.count("launched") == 1
+    ran = gpuelem.bench(kernel_case(gpuelem, "announce"), "--profile", device=device)
+    ran.passed()
+    assert ran.stderr.count("launched") == 1
 
 
 def test_a_killed_worker_costs_one_case(gpuelem, hanging):
@@ -148,12 +148,12 @@ def test_closed_streams_cost_no_report(gpuelem):
 
 def test_a_full_disk_exits_3_and_the_results_go_elsewhere(gpuelem):
     elsewhere = {"TMPDIR": str(gpuelem.folder)}
-    outcome = gpuelem.verify(BEFORE, "-o", "json:/dev/full", "-o", "r.json", env=elsewhere)
-    assert outcome.code == 3
-    assert "No space left" in outcome.stderr
+    ran = gpuelem.verify(BEFORE, "-o", "json:/dev/full", "-o", "r.json", env=elsewhere)
+    assert ran.code == 3
+    assert "No space left" in ran.stderr
     (rescued,) = gpuelem.folder.glob("gpuelem-*.json")
-    assert str(rescued) in outcome.stderr
-    assert saved(gpuelem, rescued) == saved(gpuelem) == outcome.report
+    assert str(rescued) in ran.stderr
+    assert saved(gpuelem, rescued) == saved(gpuelem) == ran.report
 
 
 def test_a_full_stdout_exits_3_and_the_results_go_elsewhere(gpuelem):

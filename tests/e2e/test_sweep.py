@@ -43,9 +43,9 @@ def test_large_sizes_pass_on_the_gpu(gpuelem):
 def test_a_failure_shrinks_to_one_element(gpuelem, device):
     """A tolerance of nothing makes a sound kernel fail."""
     case = {"expr": "exp(x)", "size": 4096, "tolerance": {"ulp": 0}}
-    outcome = gpuelem.verify(case, "--sweep", device=device)
-    assert outcome.code == 1, outcome.stderr
-    smallest = outcome.results[0]["reproducer"]
+    ran = gpuelem.verify(case, "--sweep", device=device)
+    assert ran.code == 1, ran.stderr
+    smallest = ran.results[0]["reproducer"]
     assert smallest["shape"] == [1]
     [again] = gpuelem.verify(smallest, device=device).results
     assert again["check"]["faults"][0]["kind"] == "mismatch"
@@ -141,8 +141,8 @@ def test_limits_pass_until_they_are_stated_or_failed_on(gpuelem, device):
     stated = {limit["kind"]: limit["requires"] for limit in result["check"]["limits"]}
     assert stated == {"empty": {"min_size": 1}, "declined": {"multiple_of": 4}}
     assert (gpuelem.folder / "run.txt").read_text().count('"requires"') == 2
-    outcome = gpuelem.verify(case, "--sweep", "--fail-on", "limit", device=device)
-    assert (outcome.code, outcome.results[0]["status"]) == (1, "fail")
+    ran = gpuelem.verify(case, "--sweep", "--fail-on", "limit", device=device)
+    assert (ran.code, ran.results[0]["status"]) == (1, "fail")
     case = launcher_case(gpuelem, CHECKS_ITS_WIDTH, min_size=1, multiple_of=4)
     gpuelem.verify(case, "--sweep", "--fail-on", "limit", device=device).passed()
 
@@ -172,8 +172,8 @@ def test_a_fault_behind_layouts_or_params_is_found_unless_ruled_out(gpuelem, dev
 
 @pytest.mark.parametrize("flags", [[], ["--sweep"]])
 def test_one_cause_is_printed_once(gpuelem, flags):
-    outcome = gpuelem.verify(launcher_case(gpuelem, WRONG_CONSTANT), *flags, "-o", "run.txt")
-    assert outcome.code == 1
+    ran = gpuelem.verify(launcher_case(gpuelem, WRONG_CONSTANT), *flags, "-o", "run.txt")
+    assert ran.code == 1
     assert (gpuelem.folder / "run.txt").read_text().count("mismatch in") == 1
 
 
@@ -202,8 +202,8 @@ def test_an_interrupted_sweep_keeps_what_it_found(gpuelem):
         "  for (long i = 0; i < n; i++) out[i] = n == 1 ? 0 : x[i];\n}\n"
     )
     kernel = {"file": "stops.cu", "launcher": "stops", "args": ["x", "out", "n"]}
-    outcome = gpuelem.verify({"op": "copy", "size": 64, "kernel": kernel}, "--sweep")
-    assert (outcome.code, outcome.report["complete"]) == (130, False)
-    [result] = outcome.results
+    ran = gpuelem.verify({"op": "copy", "size": 64, "kernel": kernel}, "--sweep")
+    assert (ran.code, ran.report["complete"]) == (130, False)
+    [result] = ran.results
     assert (result["status"], result["reproducer"]["shape"]) == ("fail", [1])
     assert result["sweep_left_out"] > result["sweep_variants"]

@@ -26,12 +26,12 @@ def test_each_mode_reports_figures_that_follow_from_its_samples(gpuelem, device)
 
 
 def test_verify_profile_and_an_empty_tensor_are_not_timed(gpuelem):
-    for outcome in [
+    for ran in [
         gpuelem.verify(SMALL),
         gpuelem.bench(SMALL, "--profile"),
         gpuelem.bench({"op": "add", "size": 0}),
     ]:
-        assert "timing" not in outcome.passed()[0]
+        assert "timing" not in ran.passed()[0]
 
 
 def test_a_floor_fails_below_it_and_where_it_cannot_be_checked(gpuelem):
@@ -41,9 +41,9 @@ def test_a_floor_fails_below_it_and_where_it_cannot_be_checked(gpuelem):
         {**SMALL, "name": "no-peak", "expect": {"min_percent_of_peak": 1}},
         {"op": "add", "size": [0, "2^44"], "expect": {"min_gb_per_s": 1}},
     ]
-    outcome = gpuelem.bench(config)
-    low, high, *unchecked = outcome.results
-    assert (outcome.code, low["status"], high["status"]) == (1, "pass", "fail")
+    ran = gpuelem.bench(config)
+    low, high, *unchecked = ran.results
+    assert (ran.code, low["status"], high["status"]) == (1, "pass", "fail")
     assert " GB/s is below expect.min_gb_per_s" in high["message"]
     assert high["timing"]["gb_per_s"] < 1e6
     assert [r["status"] for r in unchecked] == ["fail"] * 3
@@ -64,35 +64,35 @@ def write_baseline(gpuelem, config, median_us, **device):
 def test_a_suspect_is_measured_again_before_it_fails(gpuelem):
     config = {"op": "add", "size": "1Mi"}
     write_baseline(gpuelem, config, 1e-3)
-    outcome = gpuelem.bench(config, "--baseline", "base-{device}.json", "--fail-on", "noisy")
-    assert outcome.code == 1
-    assert outcome.stderr.count("measuring again") == 2
-    assert outcome.results[0]["verdict"] in {"slower", "noisy"}
+    ran = gpuelem.bench(config, "--baseline", "base-{device}.json", "--fail-on", "noisy")
+    assert ran.code == 1
+    assert ran.stderr.count("measuring again") == 2
+    assert ran.results[0]["verdict"] in {"slower", "noisy"}
 
 
 def test_a_faster_run_passes_and_a_filter_applies_to_the_baseline(gpuelem):
     write_baseline(gpuelem, [SMALL, {"op": "add", "size": 1000}], 1e9)
     gate = ["--baseline", "base-cpu.json"]
     assert gpuelem.bench(SMALL, *gate).code == 1  # The other case is missing.
-    outcome = gpuelem.bench(SMALL, *gate, "--filter", "*/65536/*", "--threshold", "5%")
-    assert outcome.passed()[0]["verdict"] == "faster"
-    assert "measuring again" not in outcome.stderr
+    ran = gpuelem.bench(SMALL, *gate, "--filter", "*/65536/*", "--threshold", "5%")
+    assert ran.passed()[0]["verdict"] == "faster"
+    assert "measuring again" not in ran.stderr
 
 
 def test_another_model_is_refused_before_the_run(gpuelem):
     write_baseline(gpuelem, SMALL, 1e9, name="Abacus")
-    outcome = gpuelem.bench(SMALL, "--baseline", "base-cpu.json")
-    assert (outcome.code, outcome.stdout) == (2, "")
-    assert "--across-devices" in outcome.stderr
+    ran = gpuelem.bench(SMALL, "--baseline", "base-cpu.json")
+    assert (ran.code, ran.stdout) == (2, "")
+    assert "--across-devices" in ran.stderr
     gpuelem.bench(SMALL, "--baseline", "base-cpu.json", "--across-devices").passed()
 
 
 def test_a_zero_divisor_is_an_error_that_names_the_index(gpuelem, device):
     zero = {"op": "div", "dtype": "i32", "size": 4, "inputs": {"y": {"values": [1, 2, 0, 0]}}}
-    outcome = gpuelem.bench([zero, SMALL], device=device)
-    assert [r["status"] for r in outcome.results] == ["error", "pass"]
-    assert "index 2" in outcome.results[0]["message"]
-    assert outcome.code == 1
+    ran = gpuelem.bench([zero, SMALL], device=device)
+    assert [r["status"] for r in ran.results] == ["error", "pass"]
+    assert "index 2" in ran.results[0]["message"]
+    assert ran.code == 1
 
 
 @pytest.mark.gpu

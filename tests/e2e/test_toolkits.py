@@ -33,8 +33,8 @@ def create(path, source=None):
 
 
 def parts(gpuelem, **environment):
-    outcome = gpuelem("devices", "--format", "json", env=environment)
-    return {part["name"]: part.get("path") or part["install"] for part in outcome.report["parts"]}
+    ran = gpuelem("devices", "--format", "json", env=environment)
+    return {part["name"]: part.get("path") or part["install"] for part in ran.report["parts"]}
 
 
 @pytest.mark.parametrize("layout", LAYOUTS.values(), ids=LAYOUTS)

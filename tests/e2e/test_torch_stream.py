@@ -55,9 +55,9 @@ def test_reproduces_the_recording(gpuelem, device):
     for start in range(0, len(lines), BATCH):
         batch = lines[start : start + BATCH]
         cases = [{**line["case"], "name": f"line{start + k}"} for k, line in enumerate(batch)]
-        outcome = gpuelem.verify(cases, "--dump", dump, device=device)
-        assert outcome.stdout, outcome.stderr
-        for k, (line, result) in enumerate(zip(batch, outcome.results, strict=True)):
+        ran = gpuelem.verify(cases, "--dump", dump, device=device)
+        assert ran.stdout, ran.stderr
+        for k, (line, result) in enumerate(zip(batch, ran.results, strict=True)):
             found = [] if result["status"] == "pass" else [result["message"]]
             if result["status"] in ("pass", "fail"):
                 found += differences(line, result, dump / str(k))

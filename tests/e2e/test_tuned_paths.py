@@ -64,11 +64,11 @@ def test_dependent_launch_is_off_unless_asked_for_and_is_reported(gpuelem, devic
     """In place, each launch of a batch reads what the one before it wrote."""
     case = {"expr": "x = x + 1", "dtype": "i32", "size": "1Mi", "timing": "hot"}
     (plain,) = gpuelem.bench(case, device=device).passed()
-    outcome = gpuelem.bench({**case, "launch": {"dependent": [True, False]}}, device=device)
-    on, off = outcome.passed()
+    ran = gpuelem.bench({**case, "launch": {"dependent": [True, False]}}, device=device)
+    on, off = ran.passed()
     assert on["id"] == plain["id"]
     assert off["id"] == plain["id"].replace("/timing", "/launch.dependent=false/timing")
     assert [r["case"]["launch"]["dependent"] for r in (on, off)] == [True, False]
     assert "dependent_launch" not in off and "dependent_launch" not in plain
-    has_it = device == "cuda" and outcome.report["device"]["architecture"] >= 90
+    has_it = device == "cuda" and ran.report["device"]["architecture"] >= 90
     assert on.get("dependent_launch", False) == has_it

@@ -27,9 +27,9 @@ def copy_case(file, entry="copy", **more):
 @pytest.mark.toolkit
 def test_a_tutorial_file_runs_without_its_main(gpuelem, device):
     case = {"op": "add", "size": 50000, "kernel": kernel("vector_add.cu", "vectorAdd", ADD_ARGS)}
-    outcome = gpuelem.verify(case, "--sweep", device=device)
-    assert outcome.passed()[0]["sweep_variants"] > 100
-    assert "host code ran" not in outcome.stdout + outcome.stderr
+    ran = gpuelem.verify(case, "--sweep", device=device)
+    assert ran.passed()[0]["sweep_variants"] > 100
+    assert "host code ran" not in ran.stdout + ran.stderr
 
 
 @pytest.mark.toolkit
@@ -136,8 +136,8 @@ def test_the_torch_stream_follows_the_threads_that_the_kernel_is_told_of(gpuelem
 def test_the_example_is_timed_beside_tuned(gpuelem, device):
     case = json.loads((gpuelem.root / "configs/examples/add.json").read_text())
     case["kernel"]["file"] = str(gpuelem.root / "configs/examples/add.cu")
-    outcome = gpuelem.bench({**case, "size": "1Mi"}, "-o", "report.json", device=device)
-    user, tuned = outcome.passed()
+    ran = gpuelem.bench({**case, "size": "1Mi"}, "-o", "report.json", device=device)
+    user, tuned = ran.passed()
     assert (user["impl"], tuned["impl"]) == ("user", "tuned")
     assert user["check"]["checksum"] == tuned["check"]["checksum"]
     table = gpuelem("report", "report.json").stdout
@@ -226,9 +226,9 @@ def test_what_cannot_be_used_costs_its_case_and_says_why(gpuelem, device):
         ({**copy_case("good.cu"), "dtype": "f16"}, ["x holds f16", signature]),
     ]
     cases = [case for case, _ in rows] + [copy_case("good.cu")]
-    outcome = gpuelem.verify([{"name": f"k{k}", **c} for k, c in enumerate(cases)], device=device)
-    assert outcome.code == 1, outcome.stderr
-    *refused, last = outcome.results
+    ran = gpuelem.verify([{"name": f"k{k}", **c} for k, c in enumerate(cases)], device=device)
+    assert ran.code == 1, ran.stderr
+    *refused, last = ran.results
     for result, (_, parts) in zip(refused, rows, strict=True):
         assert result["status"] == "error", result["message"]
         assert all(part in result["message"] for part in parts), result["message"]
@@ -245,15 +245,15 @@ def test_every_wrong_integer_is_counted(gpuelem, device):
 
 def test_a_misspelt_argument_is_refused_before_anything_runs(gpuelem):
     add = kernel("vector_add.cu", "vectorAdd", ["x", "y", ["C"], "n"])
-    outcome = gpuelem.verify([{"op": "add", "size": 8, "kernel": add}])
-    assert (outcome.code, outcome.stdout) == (2, "")
-    assert "kernel.args[2] must be a tensor (x, y, out)" in outcome.stderr
-    assert "config.json" in outcome.stderr
+    ran = gpuelem.verify([{"op": "add", "size": 8, "kernel": add}])
+    assert (ran.code, ran.stdout) == (2, "")
+    assert "kernel.args[2] must be a tensor (x, y, out)" in ran.stderr
+    assert "config.json" in ran.stderr
 
 
 def test_no_user_kernels_refuses_the_config(gpuelem):
     example = gpuelem.root / "configs/examples/add.json"
     for more in ([], ["--dry-run"], ["--filter", "*/tuned"]):
-        outcome = gpuelem("verify", example, "--no-user-kernels", "--device", "cpu", *more)
-        assert (outcome.code, outcome.stdout) == (2, "")
-        assert "--no-user-kernels" in outcome.stderr
+        ran = gpuelem("verify", example, "--no-user-kernels", "--device", "cpu", *more)
+        assert (ran.code, ran.stdout) == (2, "")
+        assert "--no-user-kernels" in ran.stderr
