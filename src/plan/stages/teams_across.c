@@ -33,11 +33,11 @@ static bool hold_columns(const struct codegen *gen, struct stage *stage) {
 /* How many groups a block has side by side. Long columns get just a cache line, since narrow blocks
  * leave fewer parts. */
 static uint64_t choose_width(const struct codegen *gen, const struct stage *stage) {
-    uint64_t width = stage->kind == STAGE_COMBINE ? COMBINED_WIDTH
-                     : stage_packs(stage) >= LONG_COLUMN
-                         ? cdiv(CACHE_LINE, stage_pack_bytes(gen, stage))
-                         : WARP;
-    return min_u64(min_u64(width, WARP), power_of_two_above(stage_groups(stage)));
+    uint64_t width = stage->kind == STAGE_COMBINE ? COMBINED_WIDTH : WARP;
+    while (stage_packs(stage) >= LONG_COLUMN && width > 1 &&
+           width * stage_pack_bytes(gen, stage) > CACHE_LINE)
+        width /= 2;
+    return min_u64(width, power_of_two_above(stage_groups(stage)));
 }
 
 void choose_team_across(const struct codegen *gen, struct stage *stage) {
@@ -52,7 +52,8 @@ void choose_team_across(const struct codegen *gen, struct stage *stage) {
                                                 : MANY_BYTES);
     uint64_t wanted = power_of_two_above(cdiv(stage_packs(stage), teams->unroll));
     bool is_power_of_two = (teams->block & (teams->block - 1)) == 0;
-    uint64_t most = is_power_of_two ? teams->block / choose_width(gen, stage) : 1;
+    uint64_t most =
+        is_power_of_two ? (uint64_t)teams->block >> ceil_log2(choose_width(gen, stage)) : 1;
     teams->team = (int)max_u64(min_u64(most, wanted), 1);
     /* Left to itself, the compiler would aim for 32 registers, and wait for each load in turn. */
     teams->least_blocks_per_sm = 1;
