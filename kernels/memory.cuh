@@ -165,3 +165,11 @@ INLINE void store_strided(T *first, const Pack<T, N> &pack, int begin, int end) 
         if (k >= begin && k < end)
             first[k * Step] = pack[k];
 }
+
+// Waits for the whole block's asynchronous copies to shared memory.
+INLINE void finish_copies() {
+#if PTX_ARCH >= 800
+    asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+    __syncthreads();
+}

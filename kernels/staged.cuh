@@ -23,13 +23,6 @@ INLINE void start_copy(void *shared, const void *global) {
 #endif
 }
 
-INLINE void finish_copies() {
-#if PTX_ARCH >= 800
-    asm volatile("cp.async.wait_all;" ::: "memory");
-#endif
-    __syncthreads();
-}
-
 // An input's runs within a tile: each reaches from `Low` to `High`, relative to where `Global`
 // puts its row, and takes at most `Segments` aligned segments. `Shared` places the copy.
 template <class RunRows, class Global, class Shared, class Low, class High, int Segments,

@@ -17,13 +17,6 @@ INLINE void start_copy(uint4 *shared, const uint4 *global) {
 #endif
 }
 
-INLINE void wait_for_copies() {
-#if PTX_ARCH >= 800
-    asm volatile("cp.async.wait_all;" ::: "memory");
-#endif
-    __syncthreads();
-}
-
 // The block's run of a dense tensor. Each `Operand` has its own shared memory, in which the run is
 // as misaligned as it is in the tensor.
 template <int Operand, class T, class Stage>
@@ -107,7 +100,7 @@ template <class Stage>
 INLINE void run_stage_in_shared(const Arguments &args) {
     grid_stride(stage_blocks<Stage>(args), [&](Index block) {
         Stage::copy_in(args, Group<Stage>(args, block));
-        wait_for_copies();
+        finish_copies();
         ROLLED
         for (int round = 0; round < Stage::ROUNDS; round++) {
             Group<Stage> group(args, block, round);

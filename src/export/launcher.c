@@ -145,10 +145,6 @@ static const char *blocks_formula(const struct exported_kernel *kernel) {
                         rule->idle_items, rule->slab_multiple);
 }
 
-static const char *dependence(const struct kernel_step *step) {
-    return step->is_dependent ? "true" : "false";
-}
-
 static void write_launch(const struct exported_kernel *kernel, struct text *out) {
     if (kernel->c->launch.grid)
         text_printf(out, "    %s;\n    u64 blocks = %" PRIu32 ";\n", blocks_formula(kernel),
@@ -160,12 +156,12 @@ static void write_launch(const struct exported_kernel *kernel, struct text *out)
         text_printf(out,
                     "    if (cudaError_t status = launch<%s, 0, %s>(args, %" PRIu32 ", stream))\n"
                     "        return status;\n",
-                    step->entry, dependence(step), step->grid[0]);
+                    step->entry, cpp_bool(step->is_dependent), step->grid[0]);
     }
     uint32_t spare = kernel->gen.rule.spare_shared_bytes;
     text_printf(out, "    return launch<elementwise, %" PRIu32 ", %s",
                 kernel->gen.shared_bytes - spare,
-                dependence(&kernel->gen.steps[kernel->gen.step_count - 1].kernel));
+                cpp_bool(kernel->gen.steps[kernel->gen.step_count - 1].kernel.is_dependent));
     if (spare)
         text_printf(out, ", %" PRIu32, spare);
     text_add(out, ">(args, blocks, stream);\n");
@@ -183,7 +179,7 @@ static void write_stage_launches(const struct exported_kernel *kernel, struct te
                                  : arena_printf(kernel->arena, "%" PRIu32, step->grid[0]);
         const char *launch = arena_printf(
             kernel->arena, "launch_stage<%s, %" PRIu32 ", %s>(args, %s, stream)", step->entry,
-            step->block[0], may_start_early ? dependence(step) : "false", blocks);
+            step->block[0], cpp_bool(may_start_early && step->is_dependent), blocks);
         may_start_early |= !condition;
         if (condition)
             launch = arena_printf(kernel->arena, "%s ? %s : cudaSuccess", condition, launch);

@@ -36,7 +36,7 @@ struct launch_overrides {
     uint32_t vector;   /* Elements a thread handles at once: a power of two up to 16. */
     uint32_t unroll;   /* Up to 16. */
     bool is_dependent; /* Asks for programmatic dependent launch. */
-    bool is_serial;    /* The config says `"dependent": false`, which only the id shows. */
+    bool is_serial;    /* The config says `"dependent": false`: no kernel starts early. */
 };
 
 struct user_argument {

@@ -112,6 +112,10 @@ const char *codegen_add_value(struct codegen *gen, struct kernel_value value);
 const char *codegen_param(struct codegen *gen, enum dtype dtype, const char *param,
                           const char *formula, number value);
 
+static inline const char *cpp_bool(bool value) {
+    return value ? "true" : "false";
+}
+
 /* Declares the operand `Operand_NAME`. */
 void codegen_operand(struct codegen *gen, const struct schedule *sched, int tensor);
 /* Writes a kernel up to its opening brace. */

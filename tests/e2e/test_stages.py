@@ -307,9 +307,11 @@ def test_draws_beside_a_reduction_are_those_of_the_elements(gpuelem, device):
 
 def test_a_quantisers_short_division_gives_the_codes_of_a_plain_one(gpuelem, device):
     """Every bf16 value meets ordinary, extreme, negative and special scales."""
-    np.save(gpuelem.folder / "x.npy", np.arange(1 << 16).astype(np.uint16)[None].repeat(16, 0))
-    scales = [3, 0.1, 1 / 448, 8e-19, 9e-19, 1e18, 2e18, 1e-40, 2**-100, -5, 0, np.inf, np.nan]
-    np.save(gpuelem.folder / "s.npy", np.float32([*scales, 1, 1 - 2**-24, 1 + 2**-23])[:, None])
+    scales = [3, 0.1, 1 / 448, -5, 1, 1 - 2**-24, 1 + 2**-23, 0, np.inf, np.nan]
+    scales += [1e-40, 2**-100, 8e-19, 9e-19, 7e-13, 1e-12, 1e12, 2e12, 1e18, 2e18, 1e38]
+    every_value = np.arange(1 << 16).astype(np.uint16)
+    np.save(gpuelem.folder / "x.npy", every_value[None].repeat(len(scales), 0))
+    np.save(gpuelem.folder / "s.npy", np.float32(scales)[:, None])
     case = {
         "expr": "a = x / s; b = clamp(round(x / s), -127, 127); c = amax(x)",
         "dtype": "bf16",

@@ -9,10 +9,6 @@
 
 enum { MOST_SIZES = 256 }; /* A kernel's parameters have 4 KiB. */
 
-static const char *cpp_bool(bool value) {
-    return value ? "true" : "false";
-}
-
 /* Sizes are constants in the source where speed matters. Elsewhere they are passed at run time, so
  * that one compile serves many of a sweep's shapes. */
 static bool is_specialised(const struct codegen *gen) {
