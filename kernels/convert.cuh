@@ -185,18 +185,38 @@ INLINE f32 widen_coarse(f8e8m0 value) {
     return bits_as<f32>(u32(value.bits) << 23 | u32(is_end) << 22);
 }
 
+// The code rises by 4 from 0 to 2, by 2 from there to 4, and by 1 from there to 6. Adding each
+// stretch to 2^23 rounds it, and leaves the code in the low bits: 2.5 gives 4 + 0.5, which is a
+// tie, and so 4. That runs on the FMA units, which are the widest. Funnel shifts then collect eight
+// codes in one word, and their signs in another.
+template <class Real, int N>
+INLINE Pack<f4e2m1, N> narrow_to_fp4(const Pack<Real, N> &from) {
+    constexpr int LANES = lesser(N, 8);
+    Pack<f4e2m1, N> to;
+    FOR_EACH (word, N / LANES) {
+        u32 codes = 0, signs = 0;
+        Pack<f32, LANES> capped;
+        FOR_EACH (lane, LANES) {
+            const f32 single = round_to_odd(from[word * LANES + lane]);
+            capped[lane] = single < 6 ? single : 6; // That takes NaN to +6.
+            f32 code = 0x1p23f;
+            FOR_EACH (k, 3)
+                code = fmaf(__saturatef(fmaf(fabsf(capped[lane]), 0.5f, -k)), 4 >> k, code);
+            codes = __funnelshift_r(codes, bits_as<u32>(code), 4);
+        }
+        FOR_EACH (lane, LANES)
+            signs = __funnelshift_r(bits_as<u32>(capped[LANES - 1 - lane]), signs, 28);
+        const u32 both = codes >> (32 - 4 * LANES) | (signs & 0x88888888);
+        FOR_EACH (lane, LANES)
+            to[word * LANES + lane].bits = u8(both >> 4 * lane & 15);
+    }
+    return to;
+}
+
 template <class To, class From>
 INLINE To narrow_to_coarse(From value) {
     if constexpr (same<To, f4e2m1>) {
-        // The code rises by 4 from 0 to 2, by 2 from there to 4, and by 1 from there to 6. Adding
-        // each stretch to 2^23 rounds it, and leaves the code in the low bits: 2.5 gives 4 + 0.5,
-        // which is a tie, and so 4. All of this runs on the FMA units, which are the widest.
-        const f32 single = round_to_odd(value),
-                  capped = single < 6 ? single : 6; // That takes NaN to +6.
-        f32 code = 0x1p23f;
-        FOR_EACH (k, 3)
-            code = fmaf(__saturatef(fmaf(fabsf(capped), 0.5f, -k)), 4 >> k, code);
-        return {u8((bits_as<u32>(code) & 7) | (bits_as<u32>(capped) >> 28 & 8))};
+        return narrow_to_fp4(Pack<From, 1>{{value}})[0];
     } else if constexpr (same<To, f8e8m0>) {
         u32 magnitude = bits_as<u32>(round_to_odd(value)) & 0x7FFFFFFF;
         // Each tie is 1.5 times a power of two, and the least is a subnormal.
@@ -238,8 +258,10 @@ INLINE To convert(From value) {
 template <class To, class From, int N>
 INLINE Pack<To, N> convert(const Pack<From, N> &from) {
     Pack<To, N> to;
-    if constexpr (same<To, From> || N == 1 || is_coarse<From> ||
-                  !(is_narrow<To> || is_narrow<From>)) {
+    if constexpr (same<To, f4e2m1> && is_real<From>) {
+        to = narrow_to_fp4(from);
+    } else if constexpr (same<To, From> || N == 1 || is_coarse<From> ||
+                         !(is_narrow<To> || is_narrow<From>)) {
         FOR_EACH (k, N)
             to[k] = convert<To>(from[k]);
     } else if constexpr (is_narrow<From>) {

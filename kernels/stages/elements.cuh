@@ -28,7 +28,7 @@ struct Loaded<T, N, true> {
     static INLINE Loaded from(const Pack<T, N> &pack) {
         Bits all = 0;
         FOR_EACH (k, N)
-            all += Bits(Bits(pack[k].bits) << 4 * k);
+            all |= Bits(Bits(pack[k].bits) << 4 * k);
         return {all};
     }
     INLINE Pack<T, N> pack() const {
