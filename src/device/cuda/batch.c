@@ -18,6 +18,7 @@ struct batch {
     struct bindings *sets;
     size_t set_count, launches;
     CUgraphExec graph; /* NULL where the launches are plain. */
+    bool has_run;
 };
 
 bool gpu_open_timer(struct gpu *gpu, struct error *err) {
@@ -173,7 +174,8 @@ struct batch *gpu_batch_create(struct device *device, struct loaded_job *loaded,
                                const struct bindings *sets, size_t set_count, size_t launches,
                                struct error *err) {
     struct batch *batch = xcalloc(1, sizeof *batch);
-    *batch = (struct batch){loaded, xcalloc(set_count, sizeof *sets), set_count, launches, NULL};
+    *batch =
+        (struct batch){loaded, xcalloc(set_count, sizeof *sets), set_count, .launches = launches};
     memcpy(batch->sets, sets, set_count * sizeof *sets);
     bool plain = launches == 1 || !is_capturable(loaded); /* One launch is quicker without. */
     if (gpu_thread(as_gpu(device), err) && mix_streams(as_gpu(device), err) &&
@@ -210,6 +212,20 @@ static bool enqueue_timed(struct gpu *gpu, const struct batch *batch, CUstream s
     return ok;
 }
 
+/* Rotation alone does not empty L2. Loads that are marked evict_first never displace what filling
+ * the sets left there, and would find it in every round. Lines that are marked evict_last outlive
+ * even a flush, unless they are reset, which fails only on a GPU that has none. */
+static bool prepare_cache(struct gpu *gpu, struct batch *batch, bool flush, CUstream stream,
+                          struct error *err) {
+    bool is_first = !batch->has_run;
+    batch->has_run = true;
+    if (flush || is_first)
+        driver.cuCtxResetPersistingL2Cache();
+    /* By writing, as nvbench and Triton do: after a read, a kernel's own writes stay in L2. */
+    return !(flush || (is_first && batch->set_count > 1)) ||
+           driver_call(err, cuMemsetD8Async, gpu->flush.address, 0, gpu->flush.bytes, stream);
+}
+
 bool gpu_batch_time(struct device *device, struct batch *batch, bool flush_first,
                     double *elapsed_us, struct error *err) {
     struct gpu *gpu = as_gpu(device);
@@ -217,11 +233,8 @@ bool gpu_batch_time(struct device *device, struct batch *batch, bool flush_first
     CUstream stream = loaded->timed.sees_all ? loaded->timed.sees_all : loaded->timed.given;
     if (!gpu_thread(gpu, err) ||
         (!batch->graph &&
-         !host_steps_prepare(&loaded->host, batch->launches, batch->set_count, err)))
-        return false;
-    /* By writing, as nvbench and Triton do: after a read, a kernel's own writes stay in L2. */
-    if (flush_first &&
-        !driver_call(err, cuMemsetD8Async, gpu->flush.address, 0, gpu->flush.bytes, stream))
+         !host_steps_prepare(&loaded->host, batch->launches, batch->set_count, err)) ||
+        !prepare_cache(gpu, batch, flush_first, stream, err))
         return false;
 
     bool ok = true;

@@ -22,6 +22,7 @@ CUresult cuEventElapsedTime(float *pMilliseconds, CUevent hStart, CUevent hEnd);
     X(cuDeviceGetPCIBusId) X(cuDeviceGetAttribute) X(cuDeviceTotalMem) \
     X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease) X(cuCtxSetCurrent) \
     X(cuCtxSynchronize) X(cuGraphGetNodes) X(cuGraphNodeGetType) X(cuEventQuery) \
+    X(cuCtxResetPersistingL2Cache) \
     X(cuMemGetInfo) X(cuMemAlloc) X(cuMemFree) \
     X(cuMemHostAlloc) X(cuMemHostGetDevicePointer) X(cuMemFreeHost) \
     X(cuMemGetAllocationGranularity) X(cuMemAddressReserve) X(cuMemAddressFree) \
