@@ -164,9 +164,12 @@ struct Group {
         if constexpr (RESIDENT) {
             work(slab());
         } else {
+            // Only the last slab can have idle threads, so the loop needs no masks.
             ROLLED
-            for (; begin < end; begin += slab_packs)
-                work(slab_at(begin, end));
+            for (; begin + slab_packs <= end; begin += slab_packs)
+                work(slab_at(begin, slab_packs));
+            if (slab_packs > 1 && begin < end)
+                work(slab_at(begin, end - begin));
         }
     }
 
@@ -176,13 +179,14 @@ struct Group {
     }
 
   private:
-    INLINE Slab slab_at(Index begin, Index end) const {
+    INLINE Slab slab_at(Index begin, Index packs) const {
         Slab items;
         FOR_EACH (u, Stage::UNROLL) {
-            Index position = begin + u * TEAM + member;
+            const Index position = u * TEAM + member;
+            const bool active = Index(u + 1) * TEAM <= packs || position < packs;
             items[u] = RESIDENT && u < Stage::WHOLE_PACKS
                            ? inner_item(position, u == 0)
-                           : item_at(position < end ? position : 0, position < end);
+                           : item_at(active ? begin + position : 0, active);
         }
         return items;
     }

@@ -17,11 +17,12 @@ int arithmetic_instructions(const struct bench_case *c, const struct node *node)
     switch (node->op) {
     case NODE_DIVIDE:
     case NODE_REMAINDER:
-    case NODE_SQRT:
     case NODE_RSQRT:
     case NODE_EXP:
     case NODE_EXP2:
         return 10;
+    case NODE_SQRT:
+        return 12;
     case NODE_TANH:
         return 16;
     default:

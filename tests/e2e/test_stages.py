@@ -135,6 +135,17 @@ FORMULAS = {
     "many rows": ({"expr": "sum(x)", "shape": [70_001, 2]}, lambda t: total(t.x)),
     "dot": ({"op": "dot", "size": 200_003, "dtype": "f64"}, lambda t: total(t.x * t.y)),
     "columns": ({"expr": "mean(x, axis=0)", "shape": [5003, 44]}, lambda t: mean(t.x, 0)),
+    "long odd columns": (
+        {"expr": "sum(x * y, axis=0)", "shape": [5003, 49], "inputs": {"y": {"offset": 1}}},
+        lambda t: total(t.x * t.y, 0),
+    ),
+    **{
+        f"{rows} rows of {width} in the middle": (
+            {"expr": "amax(x, axis=1)", "shape": [5, rows, width], "dtype": "bf16"},
+            lambda t: amax(t.x, 1),
+        )
+        for rows, width in [(12, 3), (80, 64), (83, 6), (300, 77)]
+    },
     "softmax of columns": (
         {"expr": "softmax(x, axis=1)", "shape": [3, 21, 136]},
         lambda t: softmax(t.x, 1),

@@ -11,3 +11,6 @@ const enum division *choose_divisions(const struct codegen *gen, const struct st
 
 /* For x / s, where s is made from amax(abs(x)), the node of that maximum. Otherwise NO_NODE. */
 int dividend_maximum(const struct program *program, int quotient, struct arena *arena);
+/* Whether a quotient becomes a quantiser's code, which the last bits of a tiny one cannot change.
+ */
+bool quotient_is_code(const struct codegen *gen, int quotient);

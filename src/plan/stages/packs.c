@@ -4,6 +4,7 @@
 enum {
     LEAST_SHIFTED_PACKS = 64, /* In a shorter row, the partial packs cost more than narrow ones. */
     FEW_LANES = 4,
+    SHORT_COLUMN = 32, /* Up to there, single floats are as fast. */
 };
 
 bool stage_walks(const struct stage *stage, int axis) {
@@ -51,6 +52,10 @@ static int64_t row_start_bits(const struct stage *stage, const struct stage_oper
 static int64_t block_start_bits(const struct stage *stage) {
     int64_t length = stage->axes[0].length;
     return length == 1 || length == WHOLE_AXIS ? 0 : length;
+}
+
+int64_t main_start_bits(const struct stage *stage) {
+    return stage->main->storage->origin | row_start_bits(stage, stage->main, NULL);
 }
 
 static bool has_runs(const struct stage_operand *operand) {
@@ -115,19 +120,28 @@ static int longest_vector(const struct codegen *gen, const struct stage *stage) 
     return has_costly_lanes(gen, stage) && vector > FEW_LANES ? FEW_LANES : vector;
 }
 
+/* Across groups, a thread's columns stay the same in every row, so its packs cannot start early.
+ * Cut from aligned loads, they still take 10 to 20% less than single elements. */
+static bool wants_misaligned_packs(const struct codegen *gen, const struct stage *stage) {
+    return stage->axes[0].length == 1 && stage->pass_count > 0 && stage->teams.vector < FEW_LANES &&
+           stage_pack_bytes(gen, stage) <= sizeof(float) && !stage_stores_elements(gen, stage) &&
+           (stage_element_bytes(gen, stage) < (int)sizeof(float) ||
+            stage_packs(stage) > SHORT_COLUMN);
+}
+
 /* Packs of 16 bytes where the main operand's rows are aligned for them. A long row that is not
  * starts early, and a short one gets shorter packs. */
 void stage_choose_vector(const struct codegen *gen, struct stage *stage) {
     struct teams *teams = &stage->teams;
     const struct stage_operand *main = stage->main;
     uint32_t given = gen->c->launch.vector;
-    teams->vector = longest_vector(gen, stage);
+    int longest = teams->vector = longest_vector(gen, stage);
 
     int64_t extent = stage->axes[0].extent, length = stage->axes[0].length;
     int64_t run = (int64_t)min_u64(extent, length);
     int64_t starts = block_start_bits(stage);
     if (main)
-        starts |= main->storage->origin | row_start_bits(stage, main, NULL);
+        starts |= main_start_bits(stage);
     bool is_long = run >= LEAST_SHIFTED_PACKS * teams->vector;
     teams->shifts_rows = is_long && main && has_runs(main) && starts % teams->vector != 0;
     /* A lone short row gets the packs that it would have among others. */
@@ -135,6 +149,8 @@ void stage_choose_vector(const struct codegen *gen, struct stage *stage) {
         starts |= axis_unit(&stage->axes[0]);
     while (!given && !teams->shifts_rows && starts % teams->vector != 0)
         teams->vector /= 2;
+    if (!given && longest >= FEW_LANES && wants_misaligned_packs(gen, stage))
+        teams->vector = FEW_LANES;
     teams->is_ragged = teams->shifts_rows ||
                        (axis_unit(&stage->axes[0]) | block_start_bits(stage)) % teams->vector != 0;
 }

@@ -137,7 +137,7 @@ static void emit_padding(struct stages *stages, int t) {
         return;
     struct arena *arena = &stages->gen->plan->arena;
     struct stage_source *source = add_source(stages, arena_printf(arena, "pad%d", t));
-    const char *elements = storage_elements(source, &stages->outputs[t]);
+    const char *elements = storage_elements(source, &stages->outputs[t], true);
     const char *row_count = growth_formula(source, "Index", rows);
     if (rows.per && matrix.extents[1] == padded.extents[1])
         source->condition = arena_printf(arena, "%s %% %d", row_count, SWIZZLE_ROWS);

@@ -37,7 +37,8 @@ const char *size_formula(struct stage_source *source, const char *type, int64_t 
 const char *growth_formula(struct stage_source *source, const char *type, struct growth growth);
 const char *storage_address(struct stage_source *source, const struct storage *storage);
 /* One of the kinds in kernels/stages/elements.cuh. */
-const char *storage_elements(struct stage_source *source, const struct storage *storage);
+const char *storage_elements(struct stage_source *source, const struct storage *storage,
+                             bool is_written);
 /* A View of an operand, and the Positions of one that has no storage. */
 const char *operand_view(struct stage_source *source, const struct stage_operand *operand);
 const char *operand_positions(struct stage_source *source, const struct stage_operand *operand,

@@ -91,9 +91,13 @@ static const char *elements_type(struct stage_source *source, const struct stora
                         cpp_bool(tensor->high_nibble_first));
 }
 
-const char *storage_elements(struct stage_source *source, const struct storage *storage) {
+const char *storage_elements(struct stage_source *source, const struct storage *storage,
+                             bool is_written) {
     struct arena *arena = &source->gen->plan->arena;
     const char *type = elements_type(source, storage), *data = storage_address(source, storage);
+    const char *eviction = is_written ? NULL : stage_eviction(source->gen, source->stage, storage);
+    if (eviction)
+        data = arena_printf(arena, "with_priority<%s>(%s)", eviction, data);
     if (!storage->tensor || !storage->tensor->is_swizzled)
         return arena_printf(arena, "%s{%s}", type, data);
     return arena_printf(arena, "%s{{%s}, %s}", type, data,
@@ -118,7 +122,7 @@ static bool is_in_shared(const struct stage *stage, const struct stage_operand *
 
 static const char *operand_elements(struct stage_source *source,
                                     const struct stage_operand *operand) {
-    const char *elements = storage_elements(source, operand->storage);
+    const char *elements = storage_elements(source, operand->storage, operand->is_written);
     return is_in_shared(source->stage, operand)
                ? arena_printf(&source->gen->plan->arena, "in_shared<%d>(%s, group)",
                               (int)(operand - source->stage->operands), elements)
@@ -149,7 +153,8 @@ const char *subscripted_tensor(struct stage_source *source, const struct node *n
         node->op == NODE_GATHER ? &stages->inputs[node->slot] : &stages->outputs[node->slot];
     struct text out = {0};
     text_printf(&out, "Subscripted<%s, %d, %s>{%s, {{", elements_type(source, storage),
-                layout->shape.rank, run, storage_elements(source, storage));
+                layout->shape.rank, run,
+                storage_elements(source, storage, node->op != NODE_GATHER));
     struct kernel_value rows = {DTYPE_U64, (uint64_t)layout->shape.extents[0], FROM_TABLE_ROWS,
                                 .param = node->slot};
     text_add(&out, source->gen->is_exported && tensor_is_table(storage->tensor)

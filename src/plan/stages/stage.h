@@ -150,6 +150,8 @@ int64_t stage_run_length(const struct stage *stage, int axis);
 uint64_t stage_groups(const struct stage *stage);
 uint64_t stage_packs(const struct stage *stage);
 uint64_t stage_pack_bytes(const struct codegen *gen, const struct stage *stage);
+/* The bits of the offsets at which the main operand's rows start. */
+int64_t main_start_bits(const struct stage *stage);
 /* Of the main operand, or else of the widest tensor that subscripts reach. */
 int stage_element_bytes(const struct codegen *gen, const struct stage *stage);
 
@@ -173,6 +175,9 @@ bool stage_stores_elements(const struct codegen *gen, const struct stage *stage)
 bool stage_reads_again(const struct codegen *gen, const struct stage *stage);
 /* For each byte that it moves, if a thread has so many elements. */
 double stage_instructions(const struct codegen *gen, const struct stage *stage, uint64_t elements);
+/* The priority in L2 of what it loads from a tensor, as C++. NULL for the usual one. */
+const char *stage_eviction(const struct codegen *gen, const struct stage *stage,
+                           const struct storage *storage);
 
 /* teams.c */
 void stage_choose_teams(const struct codegen *gen, struct stage *stage);

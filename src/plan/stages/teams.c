@@ -9,6 +9,7 @@
 enum {
     ATOMICS_PER_THREAD = 4,
     LEAST_SLABS_PER_PART = 2,
+    FEW_SLABS = 3,
     CPU_THREADS = 4096, /* Worth splitting for. */
     CPU_PACKS_PER_PART = 1024,
 };
@@ -61,6 +62,16 @@ bool groups_grow(const struct stage *stage) {
     return false;
 }
 
+/* Among a few slabs, a short last one wastes many loads, so the others share its packs. Ten packs
+ * a thread are two slabs of five, and not three of four. */
+static void even_out_slabs(const struct codegen *gen, struct stage *stage, uint64_t packs) {
+    uint64_t slabs = packs / stage->teams.unroll;
+    if (is_tuned(gen) && !gen->c->launch.unroll && stage->pass_count > 0 &&
+        stage->kind == STAGE_GROUPS && !stage_reads_again(gen, stage) &&
+        packs > (uint64_t)stage->teams.unroll && slabs <= FEW_SLABS)
+        stage->teams.unroll = (int)min_u64(cdiv(packs, slabs), MOST_UNROLL);
+}
+
 void stage_choose_teams(const struct codegen *gen, struct stage *stage) {
     struct teams *teams = &stage->teams;
     *teams = (struct teams){.rounds = 1};
@@ -83,6 +94,7 @@ void stage_choose_teams(const struct codegen *gen, struct stage *stage) {
         choose_team_along(gen, stage);
 
     uint64_t packs = stage_packs(stage), needed = cdiv(packs, teams->team);
+    even_out_slabs(gen, stage, needed);
     teams->is_resident = is_tuned(gen) && stage->kind != STAGE_PARTS && packs > 0 &&
                          !groups_grow(stage) && needed <= (uint64_t)teams->unroll;
     if (teams->is_resident)
@@ -91,15 +103,18 @@ void stage_choose_teams(const struct codegen *gen, struct stage *stage) {
         fit_resident_team(gen, stage);
 }
 
-/* One wave of blocks leaves the fewest parts to combine. Two take 4% longer on column sums. */
+/* One wave of blocks leaves the fewest parts to combine, and no second wave half empty. Threads
+ * across groups take up to 64 registers, so a wave of them is half of what an SM can hold. */
 int64_t stage_choose_parts(const struct codegen *gen, const struct stage *stage) {
     const struct teams *teams = &stage->teams;
     uint64_t threads = stage_groups(stage) * teams->team;
-    uint64_t enough = has_lone_threads(gen) ? CPU_THREADS : gen->facts->resident_threads;
+    uint64_t enough = has_lone_threads(gen)
+                          ? CPU_THREADS
+                          : gen->facts->resident_threads / (teams->is_across ? 2 : 1);
     uint64_t least_packs = has_lone_threads(gen)
                                ? CPU_PACKS_PER_PART
                                : (uint64_t)LEAST_SLABS_PER_PART * teams->team * teams->unroll;
-    if (teams->is_resident || threads == 0 || threads >= enough / 2)
+    if (teams->is_resident || threads == 0 || threads > enough / 2)
         return 1;
     uint64_t parts = min_u64(enough / threads, stage_packs(stage) / least_packs);
     return parts > 1 ? (int64_t)parts : 1;

@@ -15,6 +15,7 @@ enum {
     LARGEST_CLUSTER = 8,
     CLUSTER_THREADS_PER_SM = 768, /* That is 80 registers. With 95, a softmax takes 25% longer. */
     USUAL_MOST_UNROLL = 8,
+    FEW_ELEMENTS = 16,     /* They leave a thread at about 32 registers. */
     SHORT_ROW_BYTES = 256, /* With nothing to reduce, it is read in one access. */
     NARROW_PACK_BYTES = 4,
     MOST_SHARED_BYTES = 40 << 10,
@@ -60,11 +61,12 @@ static uint64_t threads_to_hold(const struct codegen *gen, const struct stage *s
     return threads <= WARP ? power_of_two_above(threads) : round_up(threads, WARP);
 }
 
-/* Whether so many threads would have too few loads in flight. A row of 768 bf16 gives each of 64
+/* Whether threads would have too few loads in flight. A row of 768 bf16 gives each of 64
  * threads only 24 bytes, so it gets 32 threads. */
-static bool is_starved(const struct codegen *gen, const struct stage *stage, uint64_t threads) {
-    return 8 * group_bytes(gen, stage) <
-           7 * threads * min_u64(bytes_to_hold(gen, stage), USUAL_BYTES);
+static bool is_starved(const struct codegen *gen, const struct stage *stage, uint64_t unroll) {
+    uint64_t streams = stage_streams(stage);
+    uint64_t room = min_u64(streams * unroll * stage_pack_bytes(gen, stage), USUAL_BYTES);
+    return 8 * streams * group_bytes(gen, stage) < 7 * threads_to_hold(gen, stage, unroll) * room;
 }
 
 static bool has_clusters(const struct codegen *gen, const struct stage *stage) {
@@ -77,7 +79,7 @@ static bool has_clusters(const struct codegen *gen, const struct stage *stage) {
 /* The largest team that is one block. */
 static uint64_t largest_block(const struct codegen *gen, const struct stage *stage,
                               uint64_t unroll) {
-    bool holds_little = unroll * stage_pack_bytes(gen, stage) <= USUAL_BYTES;
+    bool holds_little = unroll * stage->teams.vector <= FEW_ELEMENTS;
     return stage_reads_again(gen, stage) && (holds_little || !has_clusters(gen, stage))
                ? LARGE_BLOCK
                : DEFAULT_BLOCK;
@@ -88,14 +90,14 @@ static bool wants_more_packs(const struct codegen *gen, const struct stage *stag
     uint64_t threads = threads_to_hold(gen, stage, unroll);
     if (unroll >= USUAL_MOST_UNROLL && has_clusters(gen, stage))
         return threads > (uint64_t)LARGEST_CLUSTER * DEFAULT_BLOCK;
-    return is_starved(gen, stage, threads) || threads > largest_block(gen, stage, unroll);
+    return is_starved(gen, stage, unroll) || threads > largest_block(gen, stage, unroll);
 }
 
 static uint64_t unroll_to_hold(const struct codegen *gen, const struct stage *stage) {
     uint64_t unroll = unroll_for(gen, stage, bytes_to_hold(gen, stage));
-    while (!gen->c->launch.unroll && stage_reads_again(gen, stage) &&
-           2 * unroll <= most_unroll(stage) && wants_more_packs(gen, stage, unroll))
-        unroll *= 2;
+    while (!gen->c->launch.unroll && stage_reads_again(gen, stage) && unroll < most_unroll(stage) &&
+           wants_more_packs(gen, stage, unroll))
+        unroll++;
     return unroll;
 }
 
@@ -105,7 +107,10 @@ static uint64_t choose_cluster(const struct codegen *gen, const struct stage *st
     uint64_t given = gen->c->launch.block;
     if (!has_clusters(gen, stage) || threads > LARGEST_CLUSTER * (given ? given : DEFAULT_BLOCK))
         return 1;
-    return min_u64(power_of_two_above(cdiv(threads, given ? given : SMALL_BLOCK)), LARGEST_CLUSTER);
+    uint64_t blocks =
+        min_u64(power_of_two_above(cdiv(threads, given ? given : SMALL_BLOCK)), LARGEST_CLUSTER);
+    /* In blocks of three warps, an RMSNorm takes 10% longer. */
+    return !given && blocks > 2 && threads <= blocks * (SMALL_BLOCK - WARP) ? blocks / 2 : blocks;
 }
 
 /* A softmax of 4096 bf16 has 512 packs, and gets 256 threads. One of 128 gets 8, and a block then
@@ -140,7 +145,7 @@ static bool wants_shared(const struct codegen *gen, const struct stage *stage) {
         !stage->main || !operand_is_dense(stage, stage->main))
         return false;
     return stage_pack_bytes(gen, stage) <= NARROW_PACK_BYTES ||
-           (stage_packs(stage) <= WARP / 2 && is_starved(gen, stage, stage->teams.team));
+           (stage_packs(stage) <= WARP / 2 && is_starved(gen, stage, stage->teams.unroll));
 }
 
 /* A thread gets up to `bytes` of a row, or several short rows. With 128, that is 50 of a row of 197

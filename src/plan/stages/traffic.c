@@ -1,13 +1,16 @@
 /* What a stage moves, and how much it computes meanwhile. */
 #include "plan/arithmetic.h"
+#include "plan/stages/division.h"
 #include "plan/stages/stage.h"
 #include "tensor/storage.h"
 
 /* Rough counts, as in arithmetic.c. */
 enum {
-    THREAD_INSTRUCTIONS = 20,  /* To find its place. */
-    TEAM_INSTRUCTIONS = 15,    /* To join one reduction's values. */
-    QUOTIENT_INSTRUCTIONS = 3, /* By a reciprocal that is known. */
+    THREAD_INSTRUCTIONS = 20,   /* To find its place. */
+    TEAM_INSTRUCTIONS = 15,     /* To join one reduction's values. */
+    CODE_INSTRUCTIONS = 3,      /* For a quantiser's quotient, by a reciprocal that is known. */
+    QUOTIENT_INSTRUCTIONS = 14, /* Any other tests its range too, which also takes registers. */
+    SMALL_OUTPUT_RATIO = 64,
 };
 
 bool operand_has_every_element(const struct stage *stage, const struct stage_operand *operand) {
@@ -72,7 +75,9 @@ double stage_instructions(const struct codegen *gen, const struct stage *stage, 
         } else if (stage->is_constant[k]) {
             per_thread += count;
         } else if (count && node->op == NODE_DIVIDE && stage->is_constant[node->arguments[1]]) {
-            per_element += node->slack_ulp ? 1 : QUOTIENT_INSTRUCTIONS;
+            per_element += node->slack_ulp            ? 1
+                           : quotient_is_code(gen, k) ? CODE_INSTRUCTIONS
+                                                      : QUOTIENT_INSTRUCTIONS;
         } else {
             per_element += count;
         }
@@ -80,4 +85,20 @@ double stage_instructions(const struct codegen *gen, const struct stage *stage, 
     double bytes = (double)stage_moved_bytes(stage);
     return (per_element + per_thread / (double)elements) /
            (bytes > 0 ? bytes : 2 * stage_element_bytes(gen, stage));
+}
+
+/* For inputs that outgrow L2 anyway. On an H200, a kernel that stores as it loads takes 1 to 3%
+ * less if its inputs are evicted last, and up to 8% more if first. Column sums gain from the
+ * opposite, which leaves their small output in L2. */
+const char *stage_eviction(const struct codegen *gen, const struct stage *stage,
+                           const struct storage *storage) {
+    const struct tensor *tensor = storage->tensor;
+    if (gen->c->impl != IMPL_TUNED || gen->facts->kind != DEVICE_CUDA || !tensor ||
+        stage->teams.uses_shared ||
+        shape_count(&tensor->layout.shape) * dtypes[tensor->dtype].bytes < gen->facts->l2_bytes / 2)
+        return NULL;
+    if (stage_stores_elements(gen, stage))
+        return "EVICT_LAST";
+    bool writes_little = stage->teams.is_across && stage_packs(stage) >= SMALL_OUTPUT_RATIO;
+    return writes_little && !stage_reads_again(gen, stage) ? "EVICT_FIRST" : NULL;
 }

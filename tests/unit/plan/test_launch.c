@@ -163,9 +163,23 @@ static void few_large_groups_are_split_to_fill_the_gpu(void **state) {
         assert_true(is_planned(cases[k], &h100, "split", 2));
         struct plan plan = plan_of(cases[k], &h100);
         const struct kernel_step *parts = &plan.job.steps[0].kernel;
-        assert_true((uint64_t)parts->grid[0] * parts->block[0] > h100.resident_threads / 2);
+        assert_true((uint64_t)parts->grid[0] * parts->block[0] > h100.resident_threads / 3);
         plan_free(&plan);
     }
+}
+
+static bool marks_loads(const char *json) {
+    struct plan plan = plan_of(json, &h100);
+    bool marks = strstr(plan.job.source.text, "with_priority") != NULL;
+    plan_free(&plan);
+    return marks;
+}
+
+/* A small input that stayed in L2 would push out what the next kernel needs. */
+static void only_large_inputs_get_a_priority_in_the_cache(void **state) {
+    (void)state;
+    assert_true(marks_loads("{\"op\": \"rmsnorm\", \"shape\": [32768, 4096]}"));
+    assert_false(marks_loads("{\"op\": \"rmsnorm\", \"shape\": [32, 4096]}"));
 }
 
 static void one_compile_serves_many_shapes_of_a_sweep(void **state) {
@@ -346,6 +360,7 @@ int main(void) {
         cmocka_unit_test(heavy_arithmetic_is_not_held_back),
         cmocka_unit_test(a_row_is_read_once_where_the_gpu_can_hold_it),
         cmocka_unit_test(few_large_groups_are_split_to_fill_the_gpu),
+        cmocka_unit_test(only_large_inputs_get_a_priority_in_the_cache),
         cmocka_unit_test(one_compile_serves_many_shapes_of_a_sweep),
         cmocka_unit_test(overrides_win),
         cmocka_unit_test(dependent_launch_needs_a_new_gpu_and_driver),
