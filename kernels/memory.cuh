@@ -27,21 +27,22 @@ INLINE void prefetch_to_l2([[maybe_unused]] const void *address) {
 #endif
 }
 
-enum Eviction { EVICT_FIRST, EVICT_LAST };
+enum Eviction { EVICT_FIRST, EVICT_NORMAL, EVICT_LAST };
 
 // The same address, with a priority in L2 for the lines that are loaded through it.
 template <Eviction Priority>
 INLINE void *with_priority(void *address) {
 #if PTX_ARCH >= 800
-    u64 policy;
-    if constexpr (Priority == EVICT_LAST)
-        asm("createpolicy.fractional.L2::evict_last.b64 %0;" : "=l"(policy));
-    else
-        asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(policy));
-    return __nv_associate_access_property(address, policy);
-#else
-    return address;
+    if constexpr (Priority != EVICT_NORMAL) {
+        u64 policy;
+        if constexpr (Priority == EVICT_LAST)
+            asm("createpolicy.fractional.L2::evict_last.b64 %0;" : "=l"(policy));
+        else
+            asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(policy));
+        address = __nv_associate_access_property(address, policy);
+    }
 #endif
+    return address;
 }
 
 template <i64 Step, int N, class T>

@@ -105,13 +105,14 @@ struct Registers {
     INLINE void store(const Arguments &, const Span &, int) {}
 };
 
-template <class T, int Slot, Role Use, class Pattern>
+template <class T, int Slot, Role Use, class Pattern, Eviction Priority = EVICT_NORMAL>
 struct Operand : Registers<T> {
     using Reads = Pattern;
     Words<T, VECTOR> loaded[UNROLL];
 
     static INLINE T *row(const Arguments &a, const Span &span) {
-        return (T *)a.tensors[Slot] + Pattern::row_start(span.tile, span.row);
+        return (T *)with_priority<Priority>(a.tensors[Slot]) +
+               Pattern::row_start(span.tile, span.row);
     }
     INLINE void prefetch(const Arguments &a, const Span &span) {
         if constexpr (Use & READ)

@@ -118,6 +118,9 @@ static inline const char *cpp_bool(bool value) {
 
 /* Declares the operand `Operand_NAME`. */
 void codegen_operand(struct codegen *gen, const struct schedule *sched, int tensor);
+/* Whether the input's loads may have a priority in L2, since it would not stay there anyway. On an
+ * H200, a kernel that stores as it loads takes 1 to 3% less if its inputs are evicted last. */
+bool codegen_may_prioritise(const struct codegen *gen, const struct tensor *input);
 /* Writes a kernel up to its opening brace. */
 void codegen_declare_kernel(struct codegen *gen, const char *name);
 /* Writes the kernel `elementwise`, which runs the type `Loop` on all the operands. */

@@ -140,6 +140,8 @@ static void tell(struct teller *teller, const struct failure *failure, bool is_f
     const char *condition = failure->reproducer.has_values
                                 ? mode_conditions[failure->probe.variant.mode]
                                 : "on the sweep's own values";
+    if (!condition && fault && fault->kind == FAULT_NONDETERMINISTIC)
+        condition = mode_conditions[MODE_REPEATS];
     if (condition)
         text_printf(out, "; it shows only %s%s", condition,
                     is_first ? ", so run the config with --sweep" : "");

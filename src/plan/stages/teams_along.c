@@ -18,6 +18,7 @@ enum {
     FEW_ELEMENTS = 16,     /* They leave a thread at about 32 registers. */
     SHORT_ROW_BYTES = 256, /* With nothing to reduce, it is read in one access. */
     NARROW_PACK_BYTES = 4,
+    MANY_PACKS = 8 * WARP, /* They pay for a whole warp's shuffles, if there is one reduction. */
     MOST_SHARED_BYTES = 40 << 10,
 };
 
@@ -79,6 +80,8 @@ static bool has_clusters(const struct codegen *gen, const struct stage *stage) {
 /* The largest team that is one block. */
 static uint64_t largest_block(const struct codegen *gen, const struct stage *stage,
                               uint64_t unroll) {
+    if (!stage_reads_again(gen, stage) && stage->pass_count > 0 && is_light(gen, stage))
+        return LARGEST_BLOCK; /* A plain sum is 1% faster with all its loads in flight. */
     bool holds_little = unroll * stage->teams.vector <= FEW_ELEMENTS;
     return stage_reads_again(gen, stage) && (holds_little || !has_clusters(gen, stage))
                ? LARGE_BLOCK
@@ -144,7 +147,8 @@ static bool wants_shared(const struct codegen *gen, const struct stage *stage) {
         stage->kind != STAGE_GROUPS || stage_packs(stage) == 0 || groups_grow(stage) ||
         !stage->main || !operand_is_dense(stage, stage->main))
         return false;
-    return stage_pack_bytes(gen, stage) <= NARROW_PACK_BYTES ||
+    return (stage_pack_bytes(gen, stage) <= NARROW_PACK_BYTES &&
+            (stage_packs(stage) < MANY_PACKS || stage->pass_count > 1)) ||
            (stage_packs(stage) <= WARP / 2 && is_starved(gen, stage, stage->teams.unroll));
 }
 
@@ -171,8 +175,9 @@ void choose_team_along(const struct codegen *gen, struct stage *stage) {
     choose_direct_team(gen, stage);
     if (!wants_shared(gen, stage))
         return;
-    bool is_heavy = instructions_with(gen, stage, MANY_BYTES) > light_instructions;
-    for (uint64_t bytes = is_heavy ? MOST_BYTES : MANY_BYTES; bytes >= USUAL_BYTES; bytes /= 2)
+    bool holds_most = instructions_with(gen, stage, MANY_BYTES) > light_instructions ||
+                      stage_pack_bytes(gen, stage) == WIDEST_ACCESS;
+    for (uint64_t bytes = holds_most ? MOST_BYTES : MANY_BYTES; bytes >= USUAL_BYTES; bytes /= 2)
         if (bytes >= stage_pack_bytes(gen, stage) && choose_shared_team(gen, stage, bytes))
             return;
 }

@@ -87,15 +87,12 @@ double stage_instructions(const struct codegen *gen, const struct stage *stage, 
            (bytes > 0 ? bytes : 2 * stage_element_bytes(gen, stage));
 }
 
-/* For inputs that outgrow L2 anyway. On an H200, a kernel that stores as it loads takes 1 to 3%
- * less if its inputs are evicted last, and up to 8% more if first. Column sums gain from the
- * opposite, which leaves their small output in L2. */
+/* Column sums evict their inputs first, which leaves their small output in L2. With a larger one,
+ * that costs up to 6%. */
 const char *stage_eviction(const struct codegen *gen, const struct stage *stage,
                            const struct storage *storage) {
-    const struct tensor *tensor = storage->tensor;
-    if (gen->c->impl != IMPL_TUNED || gen->facts->kind != DEVICE_CUDA || !tensor ||
-        stage->teams.uses_shared ||
-        shape_count(&tensor->layout.shape) * dtypes[tensor->dtype].bytes < gen->facts->l2_bytes / 2)
+    if (!storage->tensor || !codegen_may_prioritise(gen, storage->tensor) ||
+        stage->teams.uses_shared)
         return NULL;
     if (stage_stores_elements(gen, stage))
         return "EVICT_LAST";
