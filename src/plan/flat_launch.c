@@ -161,6 +161,8 @@ void flat_choose_launch(struct codegen *gen, uint64_t items) {
     gen->unroll = c->launch.unroll ? (int)c->launch.unroll : choose_unroll(gen, items);
     if (c->op->kind == OP_BINOMIAL && !c->launch.block)
         gen->block /= 2; /* A block holds its shared memory until its slowest warp is done. */
+    if (is_latency_bound(gen) && !c->launch.block)
+        gen->block /= 2; /* Small blocks load the SMs more evenly. */
     if (codegen_uses_dependent_launch(gen) && streams_an_input(c) && c->count <= MOST_PREFETCHED)
         gen->prefetching_blocks = (int)(gen->facts->resident_threads / gen->block / 2);
     uint64_t wanted = occupancy_wanted_bytes(gen);

@@ -2,7 +2,7 @@
 #include "plan/stages/stage.h"
 
 enum {
-    LEAST_SHIFTED_PACKS = 64, /* In a shorter row, the partial packs cost more than narrow ones. */
+    LEAST_SHIFTED_PACKS = 64,
     FEW_LANES = 4,
     SHORT_COLUMN = 32, /* Up to there, single floats are as fast. */
 };
@@ -124,9 +124,20 @@ static int longest_vector(const struct codegen *gen, const struct stage *stage) 
  * Cut from aligned loads, they still take 10 to 20% less than single elements. */
 static bool wants_misaligned_packs(const struct codegen *gen, const struct stage *stage) {
     return stage->axes[0].length == 1 && stage->pass_count > 0 && stage->teams.vector < FEW_LANES &&
-           stage_pack_bytes(gen, stage) <= sizeof(float) && !stage_stores_elements(gen, stage) &&
+           stage_pack_bytes(gen, stage) <= NARROW_PACK_BYTES &&
+           !stage_stores_elements(gen, stage) &&
            (stage_element_bytes(gen, stage) < (int)sizeof(float) ||
             stage_packs(stage) > SHORT_COLUMN);
+}
+
+/* In a shorter row, two partial packs cost more than short packs would. Single elements of 16 bits
+ * cost so much that half the length is enough. */
+static int64_t least_shifted_run(const struct codegen *gen, const struct stage *stage,
+                                 int64_t starts) {
+    int64_t vector = stage->teams.vector, aligned_lanes = starts & -starts;
+    bool is_narrow =
+        vector > FEW_LANES && aligned_lanes * stage_element_bytes(gen, stage) <= NARROW_PACK_BYTES;
+    return LEAST_SHIFTED_PACKS * vector / (is_narrow ? 2 : 1);
 }
 
 /* Packs of 16 bytes where the main operand's rows are aligned for them. A long row that is not
@@ -142,11 +153,11 @@ void stage_choose_vector(const struct codegen *gen, struct stage *stage) {
     int64_t starts = block_start_bits(stage);
     if (main)
         starts |= main_start_bits(stage);
-    bool is_long = run >= LEAST_SHIFTED_PACKS * teams->vector;
-    teams->shifts_rows = is_long && main && has_runs(main) && starts % teams->vector != 0;
     /* A lone short row gets the packs that it would have among others. */
-    if (length == WHOLE_AXIS && !is_long)
-        starts |= axis_unit(&stage->axes[0]);
+    int64_t among_others = starts | (length == WHOLE_AXIS ? axis_unit(&stage->axes[0]) : 0);
+    bool is_long = run >= least_shifted_run(gen, stage, among_others);
+    teams->shifts_rows = is_long && main && has_runs(main) && starts % teams->vector != 0;
+    starts = is_long ? starts : among_others;
     while (!given && !teams->shifts_rows && starts % teams->vector != 0)
         teams->vector /= 2;
     if (!given && longest >= FEW_LANES && wants_misaligned_packs(gen, stage))

@@ -44,6 +44,8 @@ struct stage_axis {
     int64_t length;  /* Of a group: 1, a block's, or WHOLE_AXIS. */
 };
 
+enum { NARROW_PACK_BYTES = 4 }; /* Such packs take too many instructions for each byte. */
+
 /* How threads share the work. kernels/stages/group.cuh explains each field. */
 struct teams {
     int block, vector, unroll, team, rounds;

@@ -17,8 +17,6 @@ enum {
     USUAL_MOST_UNROLL = 8,
     FEW_ELEMENTS = 16,     /* They leave a thread at about 32 registers. */
     SHORT_ROW_BYTES = 256, /* With nothing to reduce, it is read in one access. */
-    NARROW_PACK_BYTES = 4,
-    MANY_PACKS = 8 * WARP, /* They pay for a whole warp's shuffles, if there is one reduction. */
     MOST_SHARED_BYTES = 40 << 10,
 };
 
@@ -42,10 +40,13 @@ static uint64_t group_bytes(const struct codegen *gen, const struct stage *stage
 static uint64_t bytes_to_hold(const struct codegen *gen, const struct stage *stage) {
     if (stage->pass_count == 0)
         return group_bytes(gen, stage) <= SHORT_ROW_BYTES ? USUAL_BYTES / 2 : USUAL_BYTES;
-    if (!stage_stores_elements(gen, stage))
+    if (!stage_stores_elements(gen, stage) && (!stage->teams.shifts_rows || is_light(gen, stage)))
         return MANY_BYTES;
+    if (stage->teams.shifts_rows && most_unroll(stage) >= USUAL_MOST_UNROLL)
+        return MOST_BYTES;
+    /* With four packs, a row of 257 would spill into a team twice as large, and take 20% longer. */
     if (stage->teams.shifts_rows)
-        return most_unroll(stage) >= USUAL_MOST_UNROLL ? MOST_BYTES : MANY_BYTES;
+        return stage_streams(stage) == 2 ? MANY_BYTES + WIDEST_ACCESS : MANY_BYTES;
     if (stage_moved_bytes(stage) < 2 * (uint64_t)stage_element_bytes(gen, stage) ||
         instructions_with(gen, stage, USUAL_BYTES) > most_instructions)
         return MANY_BYTES;
@@ -82,7 +83,8 @@ static uint64_t largest_block(const struct codegen *gen, const struct stage *sta
                               uint64_t unroll) {
     if (!stage_reads_again(gen, stage) && stage->pass_count > 0 && is_light(gen, stage))
         return LARGEST_BLOCK; /* A plain sum is 1% faster with all its loads in flight. */
-    bool holds_little = unroll * stage->teams.vector <= FEW_ELEMENTS;
+    bool holds_little = unroll * stage_pack_bytes(gen, stage) <= USUAL_BYTES ||
+                        unroll * stage->teams.vector * stage_streams(stage) <= FEW_ELEMENTS;
     return stage_reads_again(gen, stage) && (holds_little || !has_clusters(gen, stage))
                ? LARGE_BLOCK
                : DEFAULT_BLOCK;
@@ -147,8 +149,7 @@ static bool wants_shared(const struct codegen *gen, const struct stage *stage) {
         stage->kind != STAGE_GROUPS || stage_packs(stage) == 0 || groups_grow(stage) ||
         !stage->main || !operand_is_dense(stage, stage->main))
         return false;
-    return (stage_pack_bytes(gen, stage) <= NARROW_PACK_BYTES &&
-            (stage_packs(stage) < MANY_PACKS || stage->pass_count > 1)) ||
+    return stage_pack_bytes(gen, stage) <= NARROW_PACK_BYTES ||
            (stage_packs(stage) <= WARP / 2 && is_starved(gen, stage, stage->teams.unroll));
 }
 
