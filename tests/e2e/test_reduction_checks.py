@@ -89,6 +89,21 @@ def test_a_dump_has_each_tensor_at_its_own_shape(gpuelem):
     assert np.array_equal(squeezed, x.min(axis=1))
 
 
+@pytest.mark.parametrize(
+    ("expr", "dtype", "x", "y"),
+    [
+        ("sum(x * y)", "f64", [-1 - 2**-29, 1 + 2**-30], [1, 1 + 2**-30]),
+        ("sum(x * 0.1) * y", "f32", [1.875, -1.875], [1, 1]),
+    ],
+)
+def test_an_fma_may_keep_what_the_rounded_products_cancel(gpuelem, expr, dtype, x, y):
+    inputs = {"x": {"values": x}, "y": {"values": y}}
+    case = {"expr": expr, "dtype": dtype, "size": 2, "inputs": inputs, "impl": ["classic", "tuned"]}
+    gpuelem.verify(case, "--dump", "dump").passed()
+    rounded, fused = (np.load(gpuelem.folder / f"dump/{k}/out.npy")[0] for k in range(2))
+    assert rounded == 0 != fused
+
+
 def test_a_formula_that_constrains_nothing_says_so(gpuelem):
     (result,) = gpuelem.verify({"expr": "1 / sum(x - mean(x))", "shape": [8, 500]}).results
     assert result["check"]["faults"][0]["kind"] == "unconstrained"

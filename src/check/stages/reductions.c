@@ -1,7 +1,9 @@
 #include "check/stages/reductions.h"
 
+#include "base/integer.h"
 #include "base/memory.h"
 
+#include <float.h>
 #include <stdlib.h>
 
 static bool is_constant(const struct program *program, int position) {
@@ -82,6 +84,46 @@ static bool has_shifted_exponential(const struct program *program, int position)
     return is_found;
 }
 
+static bool is_plain_input(const struct program *program, int position) {
+    const struct node *node = &program->nodes[position];
+    if (node->op == NODE_CAST && node->type == DTYPE_F32)
+        node = &program->nodes[node->arguments[0]];
+    return (node->op == NODE_INPUT || node->op == NODE_GATHER) &&
+           dtypes[node->type].precision <= FLT_MANT_DIG;
+}
+
+/* Whether a value is made from a quotient, or from a number that f32 may have rounded. */
+static bool has_fraction(const struct program *program, int position) {
+    bool *is_used = xcalloc((size_t)position + 1, sizeof *is_used), is_found = false;
+    is_used[position] = true;
+    for (int k = position; k >= 0; k--) {
+        const struct node *node = &program->nodes[k];
+        is_found |= is_used[k] && (node->op == NODE_DIVIDE || node->op == NODE_PARAM ||
+                                   (node->op == NODE_CONSTANT && node->unrounded != node->value));
+        for (int a = 0; is_used[k] && a < node->argument_count; a++)
+            is_used[node->arguments[a]] = true;
+    }
+    free(is_used);
+    return is_found;
+}
+
+static enum fusion fusion_of(const struct program *program, int term) {
+    const struct node *node = &program->nodes[term];
+    if (node->op == NODE_NEGATE)
+        return fusion_of(program, node->arguments[0]);
+    if (node->op == NODE_SELECT) /* As in `if (mask) sum += x * y`. */
+        return max_u64(fusion_of(program, node->arguments[1]),
+                       fusion_of(program, node->arguments[2]));
+    if (node->op != NODE_MULTIPLY)
+        return FUSION_IS_SHOWN;
+    if (node->type == DTYPE_F64 || has_fraction(program, term))
+        return FUSION_SEEMS_EXACT;
+    return is_plain_input(program, node->arguments[0]) &&
+                   is_plain_input(program, node->arguments[1])
+               ? FUSION_IS_SHOWN
+               : FUSION_IS_HIDDEN;
+}
+
 struct reduction reduction_at(const struct program *program, int position) {
     const struct node *node = &program->nodes[position];
     struct reduction reduction = {node->op, node->type,
@@ -89,6 +131,7 @@ struct reduction reduction_at(const struct program *program, int position) {
     if (!is_float_sum(node))
         return reduction;
     reduction.is_scaled = is_factor(program, position);
+    reduction.fusion = fusion_of(program, node->arguments[0]);
     reduction.is_square = root_of_square(program, node->arguments[0]) >= 0;
     reduction.is_variance = centre_of(program, position) >= 0;
     for (int k = position + 1; k < program->node_count; k++)

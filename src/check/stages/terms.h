@@ -28,13 +28,22 @@ struct terms {
     struct undefined undefined;
 };
 
+/* An FMA adds a product without rounding it. A term's true value shows that product only if the
+ * factors are inputs, and a double holds it. */
+enum fusion {
+    FUSION_IS_SHOWN,
+    FUSION_IS_HIDDEN,   /* A factor may be rounded. A term that seems exact is. */
+    FUSION_SEEMS_EXACT, /* Even such a term may not be: 1.875 * 0.1 is 0.1875 in f32 and in f64. */
+};
+
 /* What the formula says of the ways in which a kernel may compute a reduction. */
 struct reduction {
     enum node_op op;
     enum dtype type;
     double roundoff; /* The largest relative error of a rounding to the type: 2^-24 for f32. */
-    bool is_scaled;  /* A factor follows, which may be applied to each term instead. */
-    bool is_square;  /* No term is negative, although the interval of d * d may reach below 0. */
+    enum fusion fusion;
+    bool is_scaled; /* A factor follows, which may be applied to each term instead. */
+    bool is_square; /* No term is negative, although the interval of d * d may reach below 0. */
     /* The mean and the sum of squares in a variance, which may be Welford's running ones. */
     bool is_centre, is_variance;
     bool is_online; /* Its terms are exp(x - max), and may be rescaled as the maximum grows. */
