@@ -37,7 +37,7 @@ def comparison_cells(row: Json, peers: list[str]) -> list[str]:
     entries = [row["peers"].get(peer, {}) for peer in peers]
     rivals = [entry for peer, entry in zip(peers, entries, strict=True) if peer != "copy"]
     unlike = any("median_us" in o and overlaps(o) != overlaps(row) for o in entries)
-    if unlike or any("not run" in o for o in entries):  # That one may be the fastest.
+    if unlike or any("not run" in o for o in rivals):  # That one may be the fastest.
         return [*map(peer_cell, entries), "-"]
     best = min((o["median_us"] for o in rivals if "median_us" in o), default=0)
     cells = [f"**{peer_cell(o)}**" if o.get("median_us") == best else peer_cell(o) for o in entries]

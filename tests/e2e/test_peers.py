@@ -148,6 +148,8 @@ def test_a_case_has_no_ratio_until_every_peer_was_reached():
     rows[0]["peers"] = {"eager": {"median_us": 900}, "compile": {"not run": "interrupted"}}
     table = markdown(rows, list(TITLES))
     assert "| a | 200.0 | - | 900.0 | not run | - |" in table
+    rows[0]["peers"] = {"eager": {"median_us": 900}, "copy": {"not run": "interrupted"}}
+    assert "| **900.0** | not run | 4.500 |" in markdown(rows, list(TITLES))
 
 
 def test_a_time_with_overlap_gets_no_ratio_to_one_without():
