@@ -34,8 +34,9 @@ def layout_keys(shape: list[int], strides: list[int]) -> Json:
 def part_keys(own: Placement, traced: Sketch, shape: list[int], strides: list[int]) -> list[Json]:
     step, count = axis_strides(own)[part_axis(len(own.parts))], len(own.parts)
     shared = [stride * count for stride in row_major(shape)[:-1]] + [1]
-    shares_rows = all(n == 1 or a == b for n, a, b in zip(shape, strides, shared, strict=True))
-    if shares_rows and len(shape) > 1 and step == shape[-1] == traced.shape[-1]:
+    pairs = zip(shape, strides, shared, strict=True)
+    shares_rows = len(shape) > 1 and all(n == 1 or a == b for n, a, b in pairs)
+    if shares_rows and step == shape[-1] == traced.shape[-1]:
         length = f"shape[{len(traced.shape) - 1}]"
         offsets = [length if k == 1 else f"{k} * {length}" for k in range(1, count)]
         return [{}] + [{"alias": own.parts[0], "offset": offset} for offset in offsets]

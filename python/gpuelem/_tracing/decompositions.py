@@ -120,24 +120,51 @@ def with_part(view: Callable[..., Tensor]) -> Callable[..., Tensor]:
     return write
 
 
-def windows(x: Tensor, rank: int, size: list[int], stride: list[int], *padding: Any) -> Any:
-    """Those of a pooling, and their dimensions. `padding` has what must be zero."""
-    if any(map(any, padding)):
-        raise TraceError("pooling with padding, dilation or a divisor")
-    first = x.ndim - rank
-    for k in range(rank):
-        x = x.unfold(first + k, size[k % len(size)], (stride or size)[k % len(stride or size)])
+def windows(x: Tensor, rank: int, fill: float, *sizes: list[int]) -> tuple[Tensor, list[int]]:
+    """Those of a pooling or a convolution, and their dimensions. `sizes` are the window's, and its
+    stride, padding and dilation, each for all dimensions or for each."""
+    for k, d in enumerate(range(x.ndim - rank, x.ndim)):
+        size, stride, padding, dilation = (own[k % len(own)] for own in sizes)
+        x = (
+            torch.constant_pad_nd(x, [0, 0] * (rank - 1) + [padding, padding], fill)
+            if padding
+            else x
+        )
+        x = x.unfold(d, dilation * (size - 1) + 1, stride)[..., ::dilation]
     return x, list(range(-rank, 0))
 
 
 def average_pool(rank: int, x: Tensor, size: Any, stride: Any, padding: Any, *rest: Any) -> Tensor:
-    ceil_mode, _, divisor = rest
-    return torch.mean(*windows(x, rank, size, stride, padding, [ceil_mode, divisor]))
+    ceil_mode, counts_padding, divisor = rest
+    if ceil_mode or divisor or (any(padding) and not counts_padding):
+        raise TraceError("average pooling whose divisor is not the window's size")
+    return torch.mean(*windows(x, rank, 0, size, stride or size, padding, [1]))
 
 
 def max_pool(rank: int, x: Tensor, size: Any, stride: Any, padding: Any, *rest: Any) -> Tensor:
     dilation, ceil_mode = rest
-    return torch.amax(*windows(x, rank, size, stride, padding, [ceil_mode, max(dilation) - 1]))
+    if ceil_mode:
+        raise TraceError("pooling with ceil_mode")
+    return torch.amax(*windows(x, rank, -inf, size, stride or size, padding, dilation))
+
+
+def convolution(x: Tensor, weight: Tensor, bias: Tensor, *sizes: Any) -> Tensor:
+    """A depthwise one is bound by memory."""
+    *steps, is_transposed, _, groups = sizes
+    if is_transposed or not 1 < groups == x.shape[1] == weight.shape[0]:
+        raise TraceError("a convolution that is not depthwise")
+    taps = list(weight.shape[2:])
+    inputs, dimensions = windows(widened(x), len(taps), 0, taps, *steps)
+    per_channel = [groups] + [1] * len(taps)
+    total = (inputs * shaped(per_channel + taps, weight)[0]).sum(dimensions)
+    return affine(total, None, *shaped(per_channel, bias))
+
+
+def batched_product(a: Tensor, b: Tensor) -> Tensor:
+    """einsum makes these of a dot product for each row, and of a weighted sum of rows."""
+    if 1 not in (*a.shape[1:], b.shape[2]):
+        raise TraceError("a matrix product, aten.bmm,")
+    return (widened(a).unsqueeze(3) * widened(b).unsqueeze(1)).sum(2)
 
 
 def logical(reduce: Callable[..., Tensor]) -> Callable[..., Tensor]:
@@ -166,6 +193,8 @@ RULES: dict[str, Callable[..., Any]] = {
     "min.dim": lambda *args: (torch.amin(*args), torch.argmin(*args)),
     "any": logical(torch.amax),
     "all": logical(torch.amin),
+    "convolution": convolution,
+    "bmm": batched_product,
     "dot": lambda x, y: (widened(x) * widened(y)).sum(),
     "log_sigmoid_backward": lambda grad, x, buffer: widened(grad) * torch.sigmoid(-widened(x)),
     "cat": cat,

@@ -1,8 +1,10 @@
 """The data that each input needs for the formula to mean something."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from operator import add, and_, floordiv, lt, mod, mul, rshift, sub
 
 from .indexes import index_of
 from .nodes import COMPARISONS, Node, constant, is_float, walk
@@ -10,6 +12,20 @@ from .nodes import COMPARISONS, Node, constant, is_float, walk
 # The magnitudes of a config's default data.
 POSITIVE, FRACTION = (2.0**-6, 4.0), (2.0**-6, 1 - 2.0**-6)
 POSITIONS = (0, 4096)
+INTEGER_OPS: dict[str, Callable[..., int]] = {
+    "+": add,
+    "-": sub,
+    "*": mul,
+    "/": floordiv,
+    "%": mod,
+    ">>": rshift,
+    "&": and_,
+    "<": lt,
+    "cast": int,
+    "min": min,
+    "max": max,
+    "?": lambda test, a, b: a if test else b,
+}
 KEEP_SIGN = ("+", "*", "/", "cast", "narrow", "sum", "mean", "amax", "amin", "min")
 
 
@@ -78,6 +94,26 @@ def float_domains(nodes: Sequence[Node]) -> dict[str, Domain]:
     return {name: domain for name, domain in found.items() if name in floats}
 
 
+def outermost_loads(node: Node) -> set[Node]:
+    return {node} if node.op == "load" else set().union(*map(outermost_loads, node.args))
+
+
+def evaluate(node: Node, value: int) -> int:
+    """Integer arithmetic on one input, which has that value. Raises KeyError for anything else."""
+    if node.op in ("load", "constant"):
+        return value if node.op == "load" else int(node.value)
+    return int(INTEGER_OPS[node.op](*(evaluate(arg, value) for arg in node.args)))
+
+
+def count_in_range(subscript: Node, extent: int) -> int | None:
+    """How many values from 0 on keep a growing subscript in range: 64 for `slot // 16` of 4."""
+    try:
+        count = bisect_left(range(1 << 31), extent, key=partial(evaluate, subscript))
+    except (KeyError, ZeroDivisionError):
+        return None
+    return count if 0 < count < 1 << 31 else None
+
+
 def integer_domains(nodes: Sequence[Node]) -> dict[str, Domain]:
     found: dict[str, Domain] = {}
     for node in nodes:
@@ -90,6 +126,14 @@ def integer_domains(nodes: Sequence[Node]) -> dict[str, Domain]:
     for node in nodes:
         if node.op == "within" and (name := source_of(node)):
             found[name] = Domain((0, node.value), "a subscript, in range")
+    for node in (n for n in nodes if n.op == "within" and not source_of(n)):
+        loads = outermost_loads(node)
+        name = source_of(*loads) if len(loads) == 1 else None
+        if name and (count := count_in_range(node.args[0], node.value)):
+            known = found[name].bounds if name in found else None
+            found[name] = Domain(
+                (0, min(count, known[1]) if known else count), "a subscript, in range"
+            )
     return found
 
 

@@ -32,7 +32,7 @@ MOST_OPS = 5000  # Far more than a formula holds, and some seconds' worth.
 DATA_DEPENDENT = (fake_tensor.DataDependentOutputException, fake_tensor.DynamicOutputShapeException)
 # PyTorch decomposes some of these, into far more work than the op is.
 KINDS = {
-    **dict.fromkeys(("mm", "bmm", "addmm", "baddbmm", "mv", "addmv"), "a matrix product"),
+    **dict.fromkeys(("mm", "addmm", "baddbmm", "mv", "addmv"), "a matrix product"),
     **dict.fromkeys(("cumsum", "cumprod", "logcumsumexp"), "a scan"),
     "_scaled_dot_product_flash_attention_for_cpu": "attention",
 }

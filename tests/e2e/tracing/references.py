@@ -107,6 +107,18 @@ def store(cache, slots, rows, scale=1):
     cache[slots] = rows * scale
 
 
+def store_paged(cache, slots, rows, page=4):
+    cache[slots // 4, slots % page] = rows
+
+
+def polynomial(x, w, last=2):
+    return w[0] * x * x + w[1] * x + w[last]
+
+
+def causal_conv(x, w, start=0):
+    return F.conv1d(x, w.unsqueeze(1), padding=3, groups=len(w))[..., start : start + x.shape[-1]]
+
+
 def edit(x, last=-1):
     y = x.clone()
     y[:, 1:6:2] *= 2
@@ -147,6 +159,20 @@ TABLE = {
     "store": (
         *(store, (like(50, 12), like(7, dtype=LONG), like(7, 12)), False),
         *(None, with_option(store, scale=-1)),
+    ),
+    "paged": (
+        *(store_paged, (like(9, 4, 12), like(7, dtype=LONG), like(7, 12)), False),
+        *(None, with_option(store_paged, page=3)),
+    ),
+    "scalars": (polynomial, (*ROWS, like(3)), False, None, with_option(polynomial, last=1)),
+    "conv": (
+        *(causal_conv, (like(2, 6, 11), like(6, 4)), False),
+        *(None, with_option(causal_conv, start=1)),
+    ),
+    "pool": (nn.MaxPool2d(3, 2, 1), IMAGES, False, None, nn.AvgPool2d(3, 2, 1)),
+    "einsum": (
+        *(lambda x, w: torch.einsum("tkh,tk->th", x, w), (like(5, 3, 8), like(5, 3)), True),
+        *(lambda x, w: (x * w[..., None]).sum(1), lambda x, w: (x * w[..., None]).mean(1)),
     ),
     "edit": (edit, ROWS, False, None, with_option(edit, last=0)),
     "layer_norm": (
