@@ -1,6 +1,5 @@
 #include "check/stages/reductions.h"
 
-#include "base/integer.h"
 #include "base/memory.h"
 
 #include <float.h>
@@ -92,36 +91,31 @@ static bool is_plain_input(const struct program *program, int position) {
            dtypes[node->type].precision <= FLT_MANT_DIG;
 }
 
-/* Whether a value is made from a quotient, or from a number that f32 may have rounded. */
-static bool has_fraction(const struct program *program, int position) {
-    bool *is_used = xcalloc((size_t)position + 1, sizeof *is_used), is_found = false;
-    is_used[position] = true;
-    for (int k = position; k >= 0; k--) {
-        const struct node *node = &program->nodes[k];
-        is_found |= is_used[k] && (node->op == NODE_DIVIDE || node->op == NODE_PARAM ||
-                                   (node->op == NODE_CONSTANT && node->unrounded != node->value));
-        for (int a = 0; is_used[k] && a < node->argument_count; a++)
-            is_used[node->arguments[a]] = true;
-    }
-    free(is_used);
-    return is_found;
-}
-
+/* A term's products are those under any negations and choices, as in `if (mask) sum += x * y`. */
 static enum fusion fusion_of(const struct program *program, int term) {
-    const struct node *node = &program->nodes[term];
-    if (node->op == NODE_NEGATE)
-        return fusion_of(program, node->arguments[0]);
-    if (node->op == NODE_SELECT) /* As in `if (mask) sum += x * y`. */
-        return max_u64(fusion_of(program, node->arguments[1]),
-                       fusion_of(program, node->arguments[2]));
-    if (node->op != NODE_MULTIPLY)
-        return FUSION_IS_SHOWN;
-    if (node->type == DTYPE_F64 || has_fraction(program, term))
-        return FUSION_SEEMS_EXACT;
-    return is_plain_input(program, node->arguments[0]) &&
-                   is_plain_input(program, node->arguments[1])
-               ? FUSION_IS_SHOWN
-               : FUSION_IS_HIDDEN;
+    enum { IS_TERM = 1, IS_IN_FACTOR = 2 };
+    unsigned *uses = xcalloc((size_t)term + 1, sizeof *uses);
+    bool has_rounded_factor = false, may_seem_exact = false;
+    uses[term] = IS_TERM;
+    for (int k = term; k >= 0; k--) {
+        const struct node *node = &program->nodes[k];
+        bool is_product = uses[k] & IS_TERM && node->op == NODE_MULTIPLY;
+        bool is_fraction = node->op == NODE_DIVIDE || node->op == NODE_PARAM ||
+                           (node->op == NODE_CONSTANT && node->unrounded != node->value);
+        may_seem_exact |=
+            (is_product && node->type == DTYPE_F64) || (uses[k] & IS_IN_FACTOR && is_fraction);
+        for (int a = 0; a < node->argument_count; a++) {
+            bool passes_on = node->op == NODE_NEGATE || (node->op == NODE_SELECT && a > 0);
+            uses[node->arguments[a]] |= is_product  ? IS_IN_FACTOR
+                                        : passes_on ? uses[k]
+                                                    : uses[k] & IS_IN_FACTOR;
+            has_rounded_factor |= is_product && !is_plain_input(program, node->arguments[a]);
+        }
+    }
+    free(uses);
+    return may_seem_exact       ? FUSION_SEEMS_EXACT
+           : has_rounded_factor ? FUSION_IS_HIDDEN
+                                : FUSION_IS_SHOWN;
 }
 
 struct reduction reduction_at(const struct program *program, int position) {

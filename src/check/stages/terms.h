@@ -32,8 +32,8 @@ struct terms {
  * factors are inputs, and a double holds it. */
 enum fusion {
     FUSION_IS_SHOWN,
-    FUSION_IS_HIDDEN,   /* A factor may be rounded. A term that seems exact is. */
-    FUSION_SEEMS_EXACT, /* Even such a term may not be: 1.875 * 0.1 is 0.1875 in f32 and in f64. */
+    FUSION_IS_HIDDEN,   /* A factor may be rounded, but then the term does not seem exact. */
+    FUSION_SEEMS_EXACT, /* It may, as 1.875 * 0.1 does: that is 0.1875 in f32 and in f64. */
 };
 
 /* What the formula says of the ways in which a kernel may compute a reduction. */

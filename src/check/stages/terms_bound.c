@@ -82,8 +82,9 @@ static double error_of(const struct float_sum *sum) {
         if (sum->level > ACCURACY_STRICT && is_scaled(sum)) /* The terms may underflow. */
             error += sum->count * sum->count * least_normal * sum->u;
     }
-    if (sum->reduction->fusion > (is_exact(sum) ? FUSION_IS_HIDDEN : FUSION_IS_SHOWN) &&
-        sum->terms->count > 1)
+    enum fusion fusion = sum->reduction->fusion;
+    if (sum->count > 1 &&
+        (is_exact(sum) ? fusion == FUSION_SEEMS_EXACT : fusion != FUSION_IS_SHOWN))
         error += sum->u * (sum->terms->positive + sum->terms->negative);
     /* On a GPU, atomicAdd flushes subnormal floats whatever the compiler's options. */
     if (sum->reduction->type == DTYPE_F32 && sum->terms->quantum < least_normal)

@@ -41,7 +41,7 @@ static bool has_whole_lines(const struct codegen *gen, const struct stage *stage
 }
 
 /* How many groups a block has side by side. Long columns get just a cache line, since narrow blocks
- * leave fewer parts. Between the lines, narrow blocks take up to 8% longer. */
+ * leave fewer parts. Where rows start inside a line, narrow blocks take up to 8% longer. */
 static uint64_t choose_width(const struct codegen *gen, const struct stage *stage) {
     uint64_t width = WARP;
     if (stage->kind == STAGE_COMBINE)
