@@ -12,7 +12,8 @@ from statistics import median
 from typing import Any
 
 LAYERS, TOKENS, WIDTH, HIDDEN = 8, 16, 1024, 14336
-SAMPLES, REPLAYS = 101, 10
+SAMPLES, REPLAYS = 21, 10
+CAPTURES = 5  # Two graphs of one model differ by up to 0.05 µs a layer.
 LEVELS = ("strict", "fast")
 
 
@@ -66,13 +67,15 @@ def added_times(binary: str, folder: Path) -> dict[str, float]:
         "torch.compile": torch.compile(swiglu, dynamic=False),
         **exported_ops(binary, folder),
     }
-    bare = captured(lambda x, _: x)
-    graphs = {name: captured(activation) for name, activation in activations.items()}
-    samples = [
-        {name: layer_time(graph) - layer_time(bare) for name, graph in graphs.items()}
-        for _ in range(SAMPLES)
-    ]
-    return {name: median(sample[name] for sample in samples) for name in graphs}
+    samples = []
+    for _ in range(CAPTURES):
+        bare = captured(lambda x, _: x)
+        graphs = {name: captured(activation) for name, activation in activations.items()}
+        samples += [
+            {name: layer_time(graph) - layer_time(bare) for name, graph in graphs.items()}
+            for _ in range(SAMPLES)
+        ]
+    return {name: median(sample[name] for sample in samples) for name in activations}
 
 
 def markdown(times: dict[str, float]) -> str:
