@@ -306,9 +306,6 @@ void emit_stage(struct stage_source *source) {
         if (is_loaded(&w, &stage->operands[k]) &&
             (stage->teams.loads_all_early || operand_has_every_element(stage, &stage->operands[k])))
             open_input(&w, &stage->operands[k]);
-    if (stage->teams.is_resident && stage->pass_count == 0 && stage->main &&
-        !stage->main->is_written && program_uses(w.program, NODE_GATHER))
-        body_line(gen, "issue_loads();");
     for (int pass = 1; pass <= stage->pass_count; pass++)
         emit_reducing_pass(&w, pass);
     emit_stores(&w);
