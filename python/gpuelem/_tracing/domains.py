@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from operator import add, and_, floordiv, lt, mod, mul, rshift, sub
 
 from .indexes import index_of
@@ -94,22 +94,25 @@ def float_domains(nodes: Sequence[Node]) -> dict[str, Domain]:
     return {name: domain for name, domain in found.items() if name in floats}
 
 
-def outermost_loads(node: Node) -> set[Node]:
-    return {node} if node.op == "load" else set().union(*map(outermost_loads, node.args))
-
-
-def evaluate(node: Node, value: int) -> int:
-    """Integer arithmetic on one input, which has that value. Raises KeyError for anything else."""
-    if node.op in ("load", "constant"):
-        return value if node.op == "load" else int(node.value)
-    return int(INTEGER_OPS[node.op](*(evaluate(arg, value) for arg in node.args)))
+def outermost_loads(root: Node) -> set[Node]:
+    loads: dict[Node, set[Node]] = {}
+    for node in walk([root]):
+        loads[node] = {node} if node.op == "load" else set().union(*(loads[a] for a in node.args))
+    return loads[root]
 
 
 def count_in_range(subscript: Node, extent: int) -> int | None:
     """How many values from 0 on keep a growing subscript in range: 64 for `slot // 16` of 4."""
+
+    @cache  # A floor division uses its operand three times, and they may be nested.
+    def evaluate(node: Node, value: int) -> int:
+        if node.op in ("load", "constant"):
+            return value if node.op == "load" else int(node.value)
+        return int(INTEGER_OPS[node.op](*(evaluate(arg, value) for arg in node.args)))
+
     try:
         count = bisect_left(range(1 << 31), extent, key=partial(evaluate, subscript))
-    except (KeyError, ZeroDivisionError):
+    except (KeyError, ZeroDivisionError):  # It is not integer arithmetic that has a value.
         return None
     return count if 0 < count < 1 << 31 else None
 

@@ -111,6 +111,13 @@ def store_paged(cache, slots, rows, page=4):
     cache[slots // 4, slots % page] = rows
 
 
+def hashed(ids, table, rounds=16):
+    """Each remainder uses the last one several times, which a walk must not multiply."""
+    for k in range(rounds):
+        ids = (ids * 3 + 1) % (1000 - k)
+    return table[ids // 100]
+
+
 def polynomial(x, w, last=2):
     return w[0] * x * x + w[1] * x + w[last]
 
@@ -163,6 +170,13 @@ TABLE = {
     "paged": (
         *(store_paged, (like(9, 4, 12), like(7, dtype=LONG), like(7, 12)), False),
         *(None, with_option(store_paged, page=3)),
+    ),
+    "hashed": (
+        hashed,
+        (like(70, dtype=LONG), like(10, 8)),
+        False,
+        None,
+        with_option(hashed, rounds=15),
     ),
     "scalars": (polynomial, (*ROWS, like(3)), False, None, with_option(polynomial, last=1)),
     "conv": (
