@@ -2,6 +2,7 @@
 
 #include "base/integer.h"
 #include "plan/arithmetic.h"
+#include "tensor/storage.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -73,7 +74,7 @@ const char *codegen_param(struct codegen *gen, enum dtype dtype, const char *par
 }
 
 bool codegen_may_prioritise(const struct codegen *gen, const struct tensor *input) {
-    uint64_t bytes = shape_count(&input->layout.shape) * dtypes[input->dtype].bits / 8;
+    uint64_t bytes = storage_bytes_for(input, shape_count(&input->layout.shape));
     return gen->c->impl == IMPL_TUNED && gen->facts->kind == DEVICE_CUDA &&
            bytes >= gen->facts->l2_bytes / 2;
 }

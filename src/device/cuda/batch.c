@@ -214,7 +214,7 @@ static bool enqueue_timed(struct gpu *gpu, const struct batch *batch, CUstream s
 
 /* Rotation alone does not empty L2. Loads that are marked evict_first never displace what filling
  * the sets left there, and would find it in every round. Lines that are marked evict_last outlive
- * even a flush, unless they are reset, which fails only on a GPU that has none. */
+ * even a flush, unless they are reset. Not every GPU has such lines, so the reset may fail. */
 static bool prepare_cache(struct gpu *gpu, struct batch *batch, bool flush, CUstream stream,
                           struct error *err) {
     bool is_first = !batch->has_run;

@@ -2,8 +2,6 @@
 
 #include "plan/body.h"
 
-#include <stdlib.h>
-
 /* Whether an operation's result is the same for all values of an argument that are nearer to 0 than
  * 2^-38, and of one sign. `passes_on` says that of what is made from the operation's own result. */
 static bool ignores_tiny(const struct node *node, int argument, bool passes_on) {
@@ -28,20 +26,16 @@ static bool ignores_tiny(const struct node *node, int argument, bool passes_on) 
     }
 }
 
-bool quotient_is_code(const struct codegen *gen, int quotient) {
-    const struct program *program = gen->c->program;
-    /* By node: whether a result follows from the last bits of its tiny values. */
-    bool *matters = xcalloc((size_t)program->node_count, sizeof *matters);
+const bool *find_tiny_uses(const struct program *program, struct arena *arena) {
+    bool *matters = arena_alloc(arena, (size_t)program->node_count, sizeof *matters);
     for (int t = 0; t < MAX_TENSORS; t++)
         if (program->results[t] >= 0)
             matters[program->results[t]] = true;
-    for (int k = program->node_count - 1; k > quotient; k--)
+    for (int k = program->node_count - 1; k >= 0; k--)
         for (int a = 0; a < program->nodes[k].argument_count; a++)
             matters[program->nodes[k].arguments[a]] |=
                 !ignores_tiny(&program->nodes[k], a, !matters[k]);
-    bool is_code = !matters[quotient];
-    free(matters);
-    return is_code;
+    return matters;
 }
 
 const enum division *choose_divisions(const struct codegen *gen, const struct stage *stage,
@@ -49,6 +43,7 @@ const enum division *choose_divisions(const struct codegen *gen, const struct st
     const struct program *program = gen->c->program;
     struct arena *arena = &gen->plan->arena;
     enum division *divisions = arena_alloc(arena, (size_t)program->node_count, sizeof *divisions);
+    const bool *tiny_matters = find_tiny_uses(program, arena);
     for (int k = 0; k < program->node_count && gen->c->impl == IMPL_TUNED; k++) {
         const struct node *node = &program->nodes[k];
         if (node->op != NODE_DIVIDE || !stage->is_needed[k])
@@ -57,9 +52,8 @@ const enum division *choose_divisions(const struct codegen *gen, const struct st
         /* A softmax's slack allows the product, and its sum is at least 1, so nothing overflows. */
         if (node->slack_ulp > 0 && softmax_maximum(program, divisor) != NO_NODE)
             divisions[k] = DIVISION_BY_PRODUCT;
-        else if (node->type == DTYPE_F32 && quotient_is_code(gen, k) &&
-                 !body_approximates(gen->c, node) && uniformity[divisor] == LANES_EQUAL &&
-                 uniformity[k] != LANES_EQUAL)
+        else if (node->type == DTYPE_F32 && !tiny_matters[k] && !body_approximates(gen->c, node) &&
+                 uniformity[divisor] == LANES_EQUAL && uniformity[k] != LANES_EQUAL)
             divisions[k] = DIVISION_FOR_CODES;
     }
     return divisions;

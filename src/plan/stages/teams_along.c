@@ -176,6 +176,7 @@ void choose_team_along(const struct codegen *gen, struct stage *stage) {
     choose_direct_team(gen, stage);
     if (!wants_shared(gen, stage))
         return;
+    /* One thread then takes a whole row of five wide packs, where two would leave a slot idle. */
     bool holds_most = instructions_with(gen, stage, MANY_BYTES) > light_instructions ||
                       stage_pack_bytes(gen, stage) == WIDEST_ACCESS;
     for (uint64_t bytes = holds_most ? MOST_BYTES : MANY_BYTES; bytes >= USUAL_BYTES; bytes /= 2)

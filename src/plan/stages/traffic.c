@@ -65,6 +65,7 @@ bool stage_reads_again(const struct codegen *gen, const struct stage *stage) {
  * that is (7 + 47 / 16) / 4 = 2.5. */
 double stage_instructions(const struct codegen *gen, const struct stage *stage, uint64_t elements) {
     const struct program *program = gen->c->program;
+    const bool *tiny_matters = find_tiny_uses(program, &gen->plan->arena);
     double per_element = 0, per_thread = THREAD_INSTRUCTIONS;
     for (int k = 0; k < program->node_count; k++) {
         const struct node *node = &program->nodes[k];
@@ -75,9 +76,9 @@ double stage_instructions(const struct codegen *gen, const struct stage *stage, 
         } else if (stage->is_constant[k]) {
             per_thread += count;
         } else if (count && node->op == NODE_DIVIDE && stage->is_constant[node->arguments[1]]) {
-            per_element += node->slack_ulp            ? 1
-                           : quotient_is_code(gen, k) ? CODE_INSTRUCTIONS
-                                                      : QUOTIENT_INSTRUCTIONS;
+            per_element += node->slack_ulp   ? 1
+                           : tiny_matters[k] ? QUOTIENT_INSTRUCTIONS
+                                             : CODE_INSTRUCTIONS;
         } else {
             per_element += count;
         }
