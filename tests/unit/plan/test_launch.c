@@ -163,23 +163,28 @@ static void few_large_groups_are_split_to_fill_the_gpu(void **state) {
         assert_true(is_planned(cases[k], &h100, "split", 2));
         struct plan plan = plan_of(cases[k], &h100);
         const struct kernel_step *parts = &plan.job.steps[0].kernel;
-        assert_true((uint64_t)parts->grid[0] * parts->block[0] > h100.resident_threads / 3);
+        uint64_t threads = (uint64_t)parts->grid[0] * parts->block[0];
+        /* A thread across columns has twice the registers, so half as many fill the GPU. */
+        if (strstr(cases[k], "axis=0"))
+            assert_int_equal(threads, h100.resident_threads / 2);
+        else
+            assert_true(threads > h100.resident_threads / 2);
         plan_free(&plan);
     }
 }
 
-static bool marks_loads(const char *json) {
+static bool source_has(const char *text, const char *json) {
     struct plan plan = plan_of(json, &h100);
-    bool marks = strstr(plan.job.source.text, "with_priority") != NULL;
+    bool found = strstr(plan.job.source.text, text) != NULL;
     plan_free(&plan);
-    return marks;
+    return found;
 }
 
 /* A small input that stayed in L2 would push out what the next kernel needs. */
 static void only_large_inputs_get_a_priority_in_the_cache(void **state) {
     (void)state;
-    assert_true(marks_loads("{\"op\": \"rmsnorm\", \"shape\": [32768, 4096]}"));
-    assert_false(marks_loads("{\"op\": \"rmsnorm\", \"shape\": [32, 4096]}"));
+    assert_true(source_has("with_priority", "{\"op\": \"rmsnorm\", \"shape\": [32768, 4096]}"));
+    assert_false(source_has("with_priority", "{\"op\": \"rmsnorm\", \"shape\": [32, 4096]}"));
 }
 
 static void one_compile_serves_many_shapes_of_a_sweep(void **state) {
@@ -255,20 +260,14 @@ static void only_the_later_kernels_of_a_plan_start_early_by_default(void **state
     assert_false(starts_early("\"op\": \"dot\", \"launch\": {\"dependent\": false}", &h100));
 }
 
-static bool prefetches(const char *json) {
-    struct plan plan = plan_of(json, &h100);
-    bool found = strstr(plan.job.source.text, "Loop::prefetch") != NULL;
-    plan_free(&plan);
-    return found;
-}
-
 static void a_small_dependent_launch_prefetches_and_does_not_unroll(void **state) {
     (void)state;
     const char *small = "{\"op\": \"add\", \"size\": \"1Mi\", " DEPENDENT "}";
     const char *serial = "{\"op\": \"add\", \"size\": \"1Mi\"}";
-    assert_true(prefetches(small));
-    assert_false(prefetches(serial));
-    assert_false(prefetches("{\"op\": \"add\", \"size\": \"256Mi\", " DEPENDENT "}"));
+    assert_true(source_has("Loop::prefetch", small));
+    assert_false(source_has("Loop::prefetch", serial));
+    assert_false(
+        source_has("Loop::prefetch", "{\"op\": \"add\", \"size\": \"256Mi\", " DEPENDENT "}"));
     assert_true(threads_of(small, &h100) > threads_of(serial, &h100));
 }
 
