@@ -27,6 +27,14 @@ INLINE void prefetch_to_l2([[maybe_unused]] const void *address) {
 #endif
 }
 
+// Keeps the loads before it ahead of those after it. The compiler would otherwise wait for a
+// subscript, as if that came from L1, before it loads a row that does not need it.
+INLINE void issue_loads() {
+#if PTX_ARCH
+    __syncwarp(__activemask());
+#endif
+}
+
 enum Eviction { EVICT_FIRST, EVICT_NORMAL, EVICT_LAST };
 
 // The same address, with a priority in L2 for the lines that are loaded through it.

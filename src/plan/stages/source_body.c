@@ -302,10 +302,17 @@ void emit_stage(struct stage_source *source) {
     text_printf(&gen->body,
                 "\n    static INLINE void apply(const Arguments &args, Group<%s> &group) {\n",
                 source->name);
-    for (int k = 0; k < stage->operand_count && stage->teams.is_resident; k++)
-        if (is_loaded(&w, &stage->operands[k]) &&
-            (stage->teams.loads_all_early || operand_has_every_element(stage, &stage->operands[k])))
-            open_input(&w, &stage->operands[k]);
+    bool has_loads = false;
+    for (int k = 0; k < stage->operand_count && stage->teams.is_resident; k++) {
+        const struct stage_operand *leaf = &stage->operands[k];
+        if (is_loaded(&w, leaf) &&
+            (stage->teams.loads_all_early || operand_has_every_element(stage, leaf))) {
+            open_input(&w, leaf);
+            has_loads = true;
+        }
+    }
+    if (has_loads && stage->pass_count == 0 && program_uses(w.program, NODE_GATHER))
+        body_line(gen, "issue_loads();");
     for (int pass = 1; pass <= stage->pass_count; pass++)
         emit_reducing_pass(&w, pass);
     emit_stores(&w);
