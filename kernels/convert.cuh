@@ -185,10 +185,10 @@ INLINE f32 widen_coarse(f8e8m0 value) {
     return bits_as<f32>(u32(value.bits) << 23 | u32(is_end) << 22);
 }
 
-// The code rises by 4 from 0 to 2, by 2 from there to 4, and by 1 from there to 6. Adding each
-// stretch to 2^23 rounds it, and leaves the code in the low bits: 2.5 gives 4 + 0.5, which is a
-// tie, and so 4. That runs on the FMA units, which are the widest. Funnel shifts then collect eight
-// codes in one word, and their signs in another.
+// The code of a magnitude m is the least of three lines: 2m, m + 2, and one that rises from 6 to 7
+// as m goes from 4 to 6. Adding each to 2^23 rounds it, and leaves the code in the low bits: 2.5
+// gives 4.5, which is a tie, and so 4. Eight codes are summed into one word, which leaves the busy
+// integer units some room, and funnel shifts collect their signs in another.
 template <class Real, int N>
 INLINE Pack<f4e2m1, N> narrow_to_fp4(const Pack<Real, N> &from) {
     constexpr int LANES = lesser(N, 8);
@@ -199,14 +199,15 @@ INLINE Pack<f4e2m1, N> narrow_to_fp4(const Pack<Real, N> &from) {
         FOR_EACH (lane, LANES) {
             const f32 single = round_to_odd(from[word * LANES + lane]);
             capped[lane] = single < 6 ? single : 6; // That takes NaN to +6.
-            f32 code = 0x1p23f;
-            FOR_EACH (k, 3)
-                code = fmaf(__saturatef(fmaf(fabsf(capped[lane]), 0.5f, -k)), 4 >> k, code);
-            codes = __funnelshift_r(codes, bits_as<u32>(code), 4);
+            const f32 m = fabsf(capped[lane]);
+            const u32 low = bits_as<u32>(fmaf(m, 2, 0x1p23f));
+            const u32 middle = bits_as<u32>(m + (0x1p23f + 2));
+            const u32 high = bits_as<u32>(__saturatef(fmaf(m, 0.5f, -2)) + (0x1p23f + 6));
+            codes += (lesser(lesser(low, middle), high) - bits_as<u32>(0x1p23f)) << 4 * lane;
         }
         FOR_EACH (lane, LANES)
             signs = __funnelshift_r(bits_as<u32>(capped[LANES - 1 - lane]), signs, 28);
-        const u32 both = codes >> (32 - 4 * LANES) | (signs & 0x88888888);
+        const u32 both = codes | (signs & 0x88888888);
         FOR_EACH (lane, LANES)
             to[word * LANES + lane].bits = u8(both >> 4 * lane & 15);
     }

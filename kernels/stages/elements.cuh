@@ -26,10 +26,10 @@ struct Loaded<T, N, true> {
     Bits bits; // Lane 0 is the lowest.
 
     static INLINE Loaded from(const Pack<T, N> &pack) {
-        Bits all = 0;
+        Pack<u32, (N + 7) / 8> words = {};
         FOR_EACH (k, N)
-            all |= Bits(Bits(pack[k].bits) << 4 * k);
-        return {all};
+            words[k / 8] |= u32(pack[k].bits) << k % 8 * 4;
+        return {bits_as<Bits>(words)};
     }
     INLINE Pack<T, N> pack() const {
         Pack<T, N> lanes;

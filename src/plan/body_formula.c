@@ -10,6 +10,7 @@
 /* How one lane is computed, with $0 to $2 for the arguments' lanes and $T for the node's type. */
 static const char *const lane_formulas[NODE_OP_COUNT] = {
     [NODE_INDEX] = "i64(context.index(lane))",
+    [NODE_CAST] = "convert<$T>($0)",
     [NODE_NEGATE] = "fn::negate($0)",
     [NODE_ADD] = "fn::add($0, $1)",
     [NODE_SUBTRACT] = "fn::subtract($0, $1)",
@@ -264,6 +265,8 @@ static const char *pack_formula(struct codegen *gen, const struct node *node,
             return arena_printf(arena, "round_stochastically<%s>(%s, draws.template bits<u16>(%d))",
                                 type, body_variable(gen, node->arguments[0]), node->slot);
         }
+        if (node_uniformity(node, uniformity) == LANES_EQUAL && !node->overflows)
+            return NULL;
         const char *paired = pair_formula(gen, node);
         return paired
                    ? paired

@@ -154,3 +154,12 @@ def test_right_forms_pass_the_sweep(gpuelem, device):
     cases = [quantiser(form, "RECIPROCAL") for form in FORMATS]
     results = gpuelem.verify(cases, "--sweep", device=device).passed()
     assert all(result["check"]["batch_invariant"] for result in results)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("codes", ["s == 0 ? 0 : x / s", "s > 1 ? x / s : x / (s + 1)"])
+def test_a_division_that_its_scale_guards_passes_the_sweep(gpuelem, device, codes):
+    outputs = {"s": {"dtype": "f32"}, "q": {"dtype": "f4e2m1"}}
+    expr = f"s = amax(abs(x), block=16) / 6; q = {codes}"
+    case = {"expr": expr, "dtype": "bf16", "shape": [9, 96], "outputs": outputs}
+    gpuelem.verify(case, "--sweep", device=device).passed()

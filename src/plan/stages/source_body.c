@@ -92,21 +92,30 @@ static void emit_reciprocal(struct writer *w, int k) {
                   w->uniformity[k] == LANES_EQUAL ? "1" : "VECTOR", variable(w, k));
 }
 
-static void emit_division(struct writer *w, int k) {
+/* C++ for a node's pack, which computes it if it is one of the stage's own divisions. */
+static const char *quotient_or_variable(struct writer *w, int k) {
+    if (w->divisions[k] == DIVISION_AS_USUAL)
+        return variable(w, k);
     const int *operands = w->program->nodes[k].arguments;
     codegen_include(w->gen, "divide.cuh");
     const char *dividend = variable(w, operands[0]);
-    if (w->divisions[k] == DIVISION_BY_PRODUCT) {
-        body_line(w->gen, "const auto %s = times(%s, reciprocal%d);", variable(w, k), dividend,
-                  operands[1]);
-        return;
-    }
+    if (w->divisions[k] == DIVISION_BY_PRODUCT)
+        return arena_printf(w->arena, "times(%s, reciprocal%d)", dividend, operands[1]);
     int maximum = dividend_maximum(w->program, k, w->arena);
     const char *bound = maximum == NO_NODE
                             ? arena_printf(w->arena, "sum_of_magnitudes(%s)", dividend)
                             : arena_printf(w->arena, "%s[0]", variable(w, maximum));
-    body_line(w->gen, "const auto %s = divide_for_codes(%s, %s[0], reciprocal%d[0], %s);",
-              variable(w, k), dividend, variable(w, operands[1]), operands[1], bound);
+    return arena_printf(w->arena, "divide_for_codes(%s, %s[0], reciprocal%d[0], %s)", dividend,
+                        variable(w, operands[1]), operands[1], bound);
+}
+
+/* `s == 0 ? 0 : x / s` becomes a branch, so that a scale of 0 never reaches the division's slow
+ * path, and no lane needs a select. */
+static bool guards_division(const struct writer *w, const struct node *node) {
+    const int *arguments = node->arguments;
+    return node->op == NODE_SELECT && w->uniformity[arguments[0]] == LANES_EQUAL &&
+           (w->divisions[arguments[1]] == DIVISION_FOR_CODES ||
+            w->divisions[arguments[2]] == DIVISION_FOR_CODES);
 }
 
 /* `item` is C++ for the pack's place. */
@@ -131,7 +140,11 @@ static void emit_value(struct writer *w, int k, const char *item) {
                                                             : "scatter_add(slab[pack], "),
                   variable(w, node->arguments[1]));
     else if (w->divisions[k] != DIVISION_AS_USUAL)
-        emit_division(w, k);
+        body_line(w->gen, "[[maybe_unused]] const auto %s = %s;", name, quotient_or_variable(w, k));
+    else if (guards_division(w, node))
+        body_line(w->gen, "const auto %s = %s[0] ? %s : %s;", name, variable(w, node->arguments[0]),
+                  quotient_or_variable(w, node->arguments[1]),
+                  quotient_or_variable(w, node->arguments[2]));
     else if (node->op != NODE_SUBSCRIPT)
         emit_node(w->gen, k, w->uniformity);
     emit_reciprocal(w, k);
