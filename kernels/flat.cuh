@@ -35,6 +35,15 @@ struct Flat {
         });
     }
 
+    // For a launch in which WHOLE_SLABS equals SLABS.
+    template <class... Operands>
+    static INLINE void run_whole_slabs(const Arguments &a, Operands... operands) {
+        grid_stride(Index(a.sizes[SLABS]), [&](Index turn) {
+            step<false, UNROLL>(a, SlabOrder::at(turn) * BLOCK * UNROLL + thread_in_block(),
+                                operands...);
+        });
+    }
+
     // The first `Blocks` do this before they wait for the previous kernel, whose last blocks leave
     // the memory idle. L2 is coherent, so the loads still see whatever that kernel writes.
     template <u32 Blocks, class... Operands>

@@ -145,6 +145,17 @@ static const char *blocks_formula(const struct exported_kernel *kernel) {
                         rule->idle_items, rule->slab_multiple);
 }
 
+static void write_last_launch(const struct exported_kernel *kernel, const char *entry,
+                              struct text *out) {
+    uint32_t spare = kernel->gen.rule.spare_shared_bytes;
+    text_printf(out, "    return launch<%s, %" PRIu32 ", %s", entry,
+                kernel->gen.shared_bytes - spare,
+                cpp_bool(kernel->gen.steps[kernel->gen.step_count - 1].kernel.is_dependent));
+    if (spare)
+        text_printf(out, ", %" PRIu32, spare);
+    text_add(out, ">(args, blocks, stream);\n");
+}
+
 static void write_launch(const struct exported_kernel *kernel, struct text *out) {
     if (kernel->c->launch.grid)
         text_printf(out, "    %s;\n    u64 blocks = %" PRIu32 ";\n", blocks_formula(kernel),
@@ -158,13 +169,11 @@ static void write_launch(const struct exported_kernel *kernel, struct text *out)
                     "        return status;\n",
                     step->entry, cpp_bool(step->is_dependent), step->grid[0]);
     }
-    uint32_t spare = kernel->gen.rule.spare_shared_bytes;
-    text_printf(out, "    return launch<elementwise, %" PRIu32 ", %s",
-                kernel->gen.shared_bytes - spare,
-                cpp_bool(kernel->gen.steps[kernel->gen.step_count - 1].kernel.is_dependent));
-    if (spare)
-        text_printf(out, ", %" PRIu32, spare);
-    text_add(out, ">(args, blocks, stream);\n");
+    if (kernel->gen.rule.has_whole_slab_kernel) {
+        text_add(out, "    if (args.sizes[WHOLE_SLABS] == args.sizes[SLABS])\n    ");
+        write_last_launch(kernel, "whole_slabs", out);
+    }
+    write_last_launch(kernel, "elementwise", out);
 }
 
 static void write_stage_launches(const struct exported_kernel *kernel, struct text *out) {

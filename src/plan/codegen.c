@@ -131,15 +131,21 @@ static void emit_loop_call(struct codegen *gen, const char *function) {
     text_add(&gen->kernels, ");\n");
 }
 
-void codegen_elementwise_kernel(struct codegen *gen) {
-    codegen_declare_kernel(gen, "elementwise");
-    gen->plan->is_dependent = codegen_uses_dependent_launch(gen);
+static void emit_loop_kernel(struct codegen *gen, const char *name, const char *function) {
+    codegen_declare_kernel(gen, name);
     if (gen->prefetching_blocks)
         emit_loop_call(gen,
                        arena_printf(&gen->plan->arena, "prefetch<%d>", gen->prefetching_blocks));
     codegen_order_kernel(gen, true, true); /* After a table's kernel, the lookup itself waits. */
-    emit_loop_call(gen, "run");
+    emit_loop_call(gen, function);
     text_add(&gen->kernels, "}\n");
+}
+
+void codegen_elementwise_kernel(struct codegen *gen) {
+    gen->plan->is_dependent = codegen_uses_dependent_launch(gen);
+    emit_loop_kernel(gen, "elementwise", "run");
+    if (gen->rule.has_whole_slab_kernel)
+        emit_loop_kernel(gen, "whole_slabs", "run_whole_slabs");
 }
 
 void codegen_add_step(struct codegen *gen, struct step step) {

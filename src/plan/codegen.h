@@ -39,7 +39,8 @@ struct launch_rule {
     /* So many elements make so many packs or tiles. 0 for a flat loop over a single row. */
     uint64_t elements, items;
     uint64_t idle_items, row_shift, slab_multiple; /* Of a flat loop. */
-    uint64_t index_margin; /* How far past a tensor's end a thread may compute an index. */
+    bool has_whole_slab_kernel; /* A second kernel, for sizes that need no bounds check. */
+    uint64_t index_margin;      /* How far past a tensor's end a thread may compute an index. */
 
     /* Of a plan of stages. Where rows are free, its only size is their number. */
     bool has_free_rows;

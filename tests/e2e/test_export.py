@@ -28,6 +28,7 @@ SAMPLE = [
         },
         "out": {"strides": [43, 1]},
     },
+    {"name": "whole slabs", "expr": "silu(x) * y", "dtype": "bf16", "size": 4096},
     {"name": "table", "expr": "mish(x)", "dtype": "bf16", "size": "16Mi"},
     {"name": "tiles", "op": "copy", "shape": [5, 48, 70], "out": {"order": [0, 2, 1]}},
     {
