@@ -14,6 +14,8 @@
  * - A tensor with one value for a whole pack does not shorten the packs, and a division by it
  *   shares one reciprocal. Quantisation and normalisation are otherwise bound by arithmetic.
  * - A small tensor's library functions get packs of 4, where packs of 8 cost 7 to 10%.
+ * - An export runs between other kernels, so it starts cold. If it has no more elements than the
+ *   GPU has threads, packs of 2 and at most two blocks an SM then save 0.1 us.
  * - With dependent launch, the first half of a wave prefetches its inputs while the previous kernel
  *   ends, which saves up to 1 us. On a large tensor the extra instructions can cost as much.
  * - Work that shares a broadcast input runs close together, or that input would leave L2. */
@@ -79,6 +81,11 @@ static bool is_latency_bound(const struct codegen *gen) {
     return false;
 }
 
+static bool is_tiny_export(const struct codegen *gen) {
+    return gen->is_exported && is_latency_bound(gen) &&
+           gen->c->count <= gen->facts->resident_threads;
+}
+
 int flat_choose_vector(const struct codegen *gen, const struct space *space) {
     const struct bench_case *c = gen->c;
     int vector = natural_vector(c, space);
@@ -86,7 +93,8 @@ int flat_choose_vector(const struct codegen *gen, const struct space *space) {
         return vector;
     if (c->op->kind == OP_BINOMIAL)
         return c->count < MANY_BINOMIALS ? 1 : BINOMIALS_PER_THREAD;
-    return is_latency_bound(gen) && vector > SHORT_PACK ? SHORT_PACK : vector;
+    int longest = is_tiny_export(gen) ? SHORT_PACK / 2 : SHORT_PACK;
+    return is_latency_bound(gen) && vector > longest ? longest : vector;
 }
 
 /* A broadcast input is read again from L1. One value a pack can do without, unless the
@@ -163,6 +171,9 @@ void flat_choose_launch(struct codegen *gen, uint64_t items) {
         gen->block /= 2; /* A block holds its shared memory until its slowest warp is done. */
     if (is_latency_bound(gen) && !c->launch.block)
         gen->block /= 2; /* Small blocks load the SMs more evenly. */
+    while (is_tiny_export(gen) && !c->launch.block && gen->block < LARGEST_BLOCK / 2 &&
+           cdiv(items, gen->block) > 2 * (uint64_t)gen->facts->sm_count)
+        gen->block *= 2;
     if (codegen_uses_dependent_launch(gen) && streams_an_input(c) && c->count <= MOST_PREFETCHED)
         gen->prefetching_blocks = (int)(gen->facts->resident_threads / gen->block / 2);
     uint64_t wanted = occupancy_wanted_bytes(gen);
