@@ -8,40 +8,56 @@ import subprocess
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 from typing import Any
 
 LAYERS, TOKENS, WIDTH, HIDDEN = 8, 16, 1024, 14336
 SAMPLES, REPLAYS = 21, 10
-CAPTURES = 5  # Two graphs of one model differ by up to 0.05 µs a layer.
-LEVELS = ("strict", "fast")
+COPIES = 6  # Where a kernel's code is loaded changes its time by up to 0.2 µs.
+
+Activation = Callable[..., Any]
 
 
-def exported_ops(binary: str, folder: Path) -> dict[str, Callable[..., Any]]:
+def exported_copies(binary: str, folder: Path) -> list[Activation]:
+    names = [f"swiglu_{copy}" for copy in range(COPIES)]
     case = {"expr": "silu(x) * y", "dtype": "bf16", "shape": [TOKENS, HIDDEN]}
-    cases = [{**case, "name": f"swiglu_{level}", "accuracy": level} for level in LEVELS]
+    cases = json.dumps([{**case, "name": name} for name in names])
     command = [binary, "export", "-", "--torch", "--to", str(folder)]
-    subprocess.run(command, input=json.dumps(cases), text=True, check=True, stdout=sys.stderr)
+    subprocess.run(command, input=cases, text=True, check=True, stdout=sys.stderr)
     sys.path.insert(0, str(folder))
-    return {f"exported, {level}": importlib.import_module(f"swiglu_{level}").op for level in LEVELS}
+    return [importlib.import_module(name).op for name in names]
 
 
-def added_times(binary: str, folder: Path) -> dict[str, float]:
-    """In µs for one layer. The graphs take turns, so that a drift in the clocks meets them all."""
+def compiled_copies() -> list[Activation]:
+    """Inductor loads a kernel once for each source, so these differ in names or operand order."""
+    import torch
+
+    silu = torch.nn.functional.silu
+    namings: list[dict[str, Any]] = [
+        {},
+        {"triton.descriptive_names": "inductor_node"},
+        {"triton.unique_kernel_names": False},
+    ]
+    return [
+        torch.compile(swiglu, dynamic=False, options=naming)
+        for swiglu in (lambda x, y: silu(x) * y, lambda x, y: y * silu(x))
+        for naming in namings
+    ]
+
+
+def added_times(binary: str, folder: Path) -> dict[str, list[float]]:
+    """In µs for one layer, by copy. The graphs take turns, so that any drift meets them all."""
     import torch
 
     def draw(rows: int, columns: int) -> Any:
         return (torch.randn(rows, columns, device="cuda") / rows**0.5).bfloat16()
-
-    def swiglu(x: Any, y: Any) -> Any:
-        return torch.nn.functional.silu(x) * y
 
     tokens = draw(TOKENS, WIDTH) * TOKENS**0.5
     layers = [
         (draw(WIDTH, HIDDEN), draw(WIDTH, HIDDEN), draw(HIDDEN, WIDTH)) for _ in range(LAYERS)
     ]
 
-    def captured(activation: Callable[..., Any]) -> Any:
+    def captured(activation: Activation) -> Any:
         def model() -> None:
             h = tokens
             for gate, up, down in layers:
@@ -63,21 +79,24 @@ def added_times(binary: str, folder: Path) -> dict[str, float]:
         end.synchronize()
         return float(start.elapsed_time(end)) * 1000 / (REPLAYS * LAYERS)
 
-    activations = {
-        "torch.compile": torch.compile(swiglu, dynamic=False),
-        **exported_ops(binary, folder),
-    }
-    samples = []
-    for _ in range(CAPTURES):
+    kinds = {"torch.compile": compiled_copies(), "exported": exported_copies(binary, folder)}
+    times: dict[str, list[float]] = {name: [] for name in kinds}
+    for copy in range(COPIES):
         bare = captured(lambda x, _: x)
-        graphs = {name: captured(activation) for name, activation in activations.items()}
-        samples += [
+        graphs = {name: captured(copies[copy]) for name, copies in kinds.items()}
+        samples = [
             {name: layer_time(graph) - layer_time(bare) for name, graph in graphs.items()}
             for _ in range(SAMPLES)
         ]
-    return {name: median(sample[name] for sample in samples) for name in activations}
+        for name in kinds:
+            times[name].append(median(sample[name] for sample in samples))
+    return times
 
 
-def markdown(times: dict[str, float]) -> str:
-    rows = [f"| {name} | {time:.2f} |" for name, time in times.items()]
-    return "\n".join(["| activation | µs added to a layer |", "| --- | --: |", *rows])
+def markdown(times: dict[str, list[float]]) -> str:
+    rows = [
+        f"| {name} | {mean(copies):.2f} | {min(copies):.2f} to {max(copies):.2f} |"
+        for name, copies in times.items()
+    ]
+    header = f"| activation | µs added to a layer | over {COPIES} copies |"
+    return "\n".join([header, "| --- | --: | --: |", *rows])
