@@ -125,7 +125,7 @@ static int longest_vector(const struct codegen *gen, const struct stage *stage) 
     if (stage_adds_atomically(gen, stage) || (stage->main && !has_runs(stage->main)))
         return 1;
     int vector = WIDEST_ACCESS / stage_element_bytes(gen, stage);
-    /* A quarter or an eighth of 16 bytes is so short a store that it takes 4 to 15% longer. */
+    /* A quarter or an eighth of 16 bytes is so short a store that it takes up to 15% longer. */
     if (vector < WIDEST_ACCESS && quantises_to_half_bytes(stage))
         return 2 * vector;
     return has_costly_lanes(gen, stage) && vector > FEW_LANES ? FEW_LANES : vector;
