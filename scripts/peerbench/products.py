@@ -13,7 +13,12 @@ from typing import Any
 
 LAYERS, TOKENS, WIDTH, HIDDEN = 8, 16, 1024, 14336
 SAMPLES, REPLAYS = 21, 10
-COPIES = 6  # Where a kernel's code is loaded changes its time by up to 0.2 µs.
+NAMINGS: list[dict[str, Any]] = [
+    {},
+    {"triton.descriptive_names": "inductor_node"},
+    {"triton.unique_kernel_names": False},
+]
+COPIES = 2 * len(NAMINGS)  # Two copies of one kernel, each in its own graph, can differ by 0.3 µs.
 
 Activation = Callable[..., Any]
 
@@ -33,15 +38,10 @@ def compiled_copies() -> list[Activation]:
     import torch
 
     silu = torch.nn.functional.silu
-    namings: list[dict[str, Any]] = [
-        {},
-        {"triton.descriptive_names": "inductor_node"},
-        {"triton.unique_kernel_names": False},
-    ]
     return [
         torch.compile(swiglu, dynamic=False, options=naming)
         for swiglu in (lambda x, y: silu(x) * y, lambda x, y: y * silu(x))
-        for naming in namings
+        for naming in NAMINGS
     ]
 
 

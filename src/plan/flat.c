@@ -114,7 +114,7 @@ void plan_flat(struct codegen *gen, const struct space *space, const char *draws
     emit_map(&gen->types, &order, 0);
     text_printf(&gen->types, ", %llu, %s>;\n", sched.rows.rank ? (unsigned long long)row_packs : 0,
                 sched.rows.rank && ragged ? "true" : "false");
-    /* Between other kernels a small one starts cold, and its bounds check costs 0.1 us. */
+    /* Between other kernels a small one starts cold, and its bounds check costs about 0.1 us. */
     gen->rule.has_whole_slab_kernel = gen->is_exported && !ragged && items == slabs * slab_items &&
                                       slabs * gen->block <= gen->facts->resident_threads;
     codegen_elementwise_kernel(gen);

@@ -15,7 +15,7 @@
  *   shares one reciprocal. Quantisation and normalisation are otherwise bound by arithmetic.
  * - A small tensor's library functions get packs of 4, where packs of 8 cost 7 to 10%.
  * - An export runs between other kernels, so it starts cold. If it has no more elements than the
- *   GPU has threads, packs of 2 and at most two blocks an SM then save 0.1 us.
+ *   GPU has threads, packs of 2 and at most two blocks an SM then save about 0.05 us.
  * - With dependent launch, the first half of a wave prefetches its inputs while the previous kernel
  *   ends, which saves up to 1 us. On a large tensor the extra instructions can cost as much.
  * - Work that shares a broadcast input runs close together, or that input would leave L2. */

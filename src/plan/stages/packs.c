@@ -108,11 +108,11 @@ static bool has_costly_lanes(const struct codegen *gen, const struct stage *stag
     return stage->axes[0].length == 1 && reductions + stage_stores_elements(gen, stage) > 1;
 }
 
-static bool quantises_to_half_bytes(const struct stage *stage) {
+static bool stores_half_byte_runs(const struct stage *stage) {
     for (const struct stage_operand *output = stage->operands;
          output < stage->operands + stage->operand_count; output++)
         if (output->is_written && dtypes[output->storage->dtype].bits == 4 && has_runs(output))
-            return stage->pass_count > 0 && stage->axes[0].length != 1;
+            return true;
     return false;
 }
 
@@ -125,8 +125,9 @@ static int longest_vector(const struct codegen *gen, const struct stage *stage) 
     if (stage_adds_atomically(gen, stage) || (stage->main && !has_runs(stage->main)))
         return 1;
     int vector = WIDEST_ACCESS / stage_element_bytes(gen, stage);
-    /* A quarter or an eighth of 16 bytes is so short a store that it takes up to 15% longer. */
-    if (vector < WIDEST_ACCESS && quantises_to_half_bytes(stage))
+    /* A quantiser to 4 bits would store only 2 or 4 bytes a pack, and take up to 15% longer. */
+    bool reduces_along = stage->pass_count > 0 && stage->axes[0].length != 1;
+    if (vector < WIDEST_ACCESS && reduces_along && stores_half_byte_runs(stage))
         return 2 * vector;
     return has_costly_lanes(gen, stage) && vector > FEW_LANES ? FEW_LANES : vector;
 }
